@@ -1,0 +1,1 @@
+"""Robot files, observations, limits and datasets. No torch, no ROS."""

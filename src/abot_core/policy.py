@@ -1,0 +1,78 @@
+"""The one policy interface, used by evaluation and by the ROS nodes.
+
+Time is counted in control steps. Observation k is taken at the start of step k. Action k is in
+force during step k: joints reach its positions at the step's end, and the base is asked for its
+velocity throughout.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from abot_core.embodiment import Embodiment, Floats, Image
+
+
+@dataclass(frozen=True)
+class Observation:
+    """RGB images (height, width, 3) by camera name, and the measured state (channels,)."""
+
+    images: Mapping[str, Image]
+    state: Floats
+
+
+@dataclass(frozen=True)
+class Timing:
+    """When a policy plans, in control steps."""
+
+    horizon: int
+    """Actions in a chunk, the committed ones included."""
+    stride: int
+    """Steps from one plan to the next."""
+    prefix: int
+    """Actions that are committed by default; they run while the policy thinks."""
+    max_prefix: int
+    """The longest prefix that the policy was trained with."""
+
+
+class Dream(Protocol):
+    """The future that a policy imagined. Decoding costs time, so it happens on request."""
+
+    @property
+    def steps(self) -> tuple[int, ...]:
+        """For each dreamed frame, the steps from the chunk's observation to it."""
+
+    def decode(self) -> dict[str, Image]:
+        """RGB frames (frames, height, width, 3) by camera name. Safe to call from any thread."""
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Actions (horizon, channels) in robot units. Row 0 is for the latest observation's step."""
+
+    actions: Floats
+    dream: Dream | None = None
+
+
+class Policy(Protocol):
+    """Call `reset`, then `observe` at every step, and `act` at steps 0, stride, 2 stride, ..."""
+
+    @property
+    def embodiment(self) -> Embodiment:
+        """The robot that the policy was trained for."""
+
+    @property
+    def timing(self) -> Timing:
+        """Horizon, stride and prefix."""
+
+    def reset(self, instruction: str, seed: int = 0) -> None:
+        """Start an episode. The same seed and inputs give the same chunks."""
+
+    def observe(self, observation: Observation, executed: Floats | None) -> None:
+        """Record a step. `executed` (channels,) was sent in the step before; None at step 0."""
+
+    def act(self, committed: Floats) -> Chunk:
+        """Plan from the latest observation.
+
+        `committed` (0 to max_prefix, channels) holds the actions that will run from this step on
+        whatever the answer is. The chunk starts with them.
+        """

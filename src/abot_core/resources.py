@@ -1,0 +1,20 @@
+"""Files that ship with the project: robot files, recipes and checkpoints."""
+
+from pathlib import Path
+
+from abot_core.errors import AbotError
+
+_INSTALLED = Path(__file__).parent / "share"
+ROOT = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).resolve().parents[2]
+"""Holds `config/` and `checkpoints/`: the checkout, or their copy inside an installed package."""
+
+
+def resolve(name: str | Path, folder: str, suffix: str, what: str) -> Path:
+    """Return `name` if it is a path that exists, else the shipped `folder/<name><suffix>`."""
+    shipped = {p.name.removesuffix(suffix): p for p in (ROOT / folder).glob(f"*{suffix}")}
+    path = Path(name).expanduser()
+    if path.is_file() if suffix else path.is_dir():
+        return path
+    if str(name) in shipped:
+        return shipped[str(name)]
+    raise AbotError(f"No {what} at '{name}'. Shipped names: {', '.join(sorted(shipped))}.")

@@ -1,0 +1,1 @@
+"""MuJoCo robots, tasks, scripted experts and evaluation. No torch, no ROS."""

@@ -1,0 +1,1 @@
+"""The world action model: network, inference and training. No ROS."""
