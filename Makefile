@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: setup demo test lint format retrain
+
+setup: $(READY)
+
+demo: $(READY)
+	$(BIN)/abot demo
+
+test: lint
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(READY)
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+retrain: $(READY)
+	$(BIN)/abot collect --task fetch --episodes 2000 --seed 0 --out runs/fetch-data
+	$(BIN)/abot train --recipe demo --data runs/fetch-data --out runs/demo
+
+$(READY): pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[demo,dev]'
+	touch $@
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import ensurepip, venv' 2>/dev/null || { \
+	  echo "$(PYTHON) or its venv module is missing. Run: sudo apt-get install python3 python3-venv" >&2; \
+	  exit 1; }
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
+	  echo "The pinned versions need Python 3.11 or newer. Run: make setup PYTHON=python3.11" >&2; \
+	  exit 1; }
+	$(PYTHON) -m venv .venv
