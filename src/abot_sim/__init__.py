@@ -1,1 +1,19 @@
 """MuJoCo robots, tasks, scripted experts and evaluation. No torch, no ROS."""
+
+import ctypes.util
+import os
+
+from abot_core.errors import AbotError
+
+GL_HELP = (
+    "The simulator renders with EGL, from the Debian packages libegl1, libegl-mesa0, "
+    "libgl1-mesa-dri and libopengl0. Install them with: "
+    "sudo apt-get install libegl1 libegl-mesa0 libgl1-mesa-dri libopengl0"
+)
+
+# MuJoCo and Mesa read these when they load. Mesa's threads cost more than they save at 64 px.
+os.environ.setdefault("MUJOCO_GL", "egl")
+os.environ.setdefault("LP_NUM_THREADS", "0")
+
+if os.environ["MUJOCO_GL"] == "egl" and not all(map(ctypes.util.find_library, ("EGL", "OpenGL"))):
+    raise AbotError(GL_HELP)

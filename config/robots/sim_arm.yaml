@@ -1,0 +1,28 @@
+# Simulated: the arm of sim_mobile, fixed to a table.
+format: 1
+name: sim_arm
+rate: 10
+urdf: sim_arm.urdf
+joint_states: /joint_states
+
+cameras:
+  - {name: scene, slot: scene_0, topic: /camera/scene/image_raw, height: 64, width: 64}
+  - {name: wrist, slot: wrist_0, topic: /camera/wrist/image_raw, height: 64, width: 64}
+
+groups:
+  - name: arm
+    topic: /arm_controller/joint_trajectory
+    joints:
+      - {name: shoulder_pan, min: -2.0, max: 2.0, speed: 1.5, acceleration: 15.0}
+      - {name: shoulder_lift, min: -1.7, max: 0.4, speed: 1.5, acceleration: 15.0}
+      - {name: elbow, min: 0.2, max: 2.5, speed: 1.5, acceleration: 15.0}
+      - {name: wrist_pitch, min: -0.8, max: 1.9, speed: 1.5, acceleration: 15.0}
+      - {name: wrist_yaw, min: -1.0, max: 1.0, speed: 1.5, acceleration: 15.0}
+      - {name: wrist_roll, min: -2.0, max: 2.0, speed: 1.5, acceleration: 15.0}
+
+grippers:
+  - name: gripper
+    topic: /gripper_controller/joint_trajectory
+    joints:
+      # Metres from the centre to each pad: the opening is twice this.
+      - {name: gripper, min: 0.0, max: 0.055, speed: 0.2, acceleration: 4.0}
