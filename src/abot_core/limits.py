@@ -10,7 +10,7 @@ from abot_core.robot import Base, Joint
 
 def _shrink(vector: Floats, bound: Floats) -> Floats:
     """Scale `vector` down until each element is within `bound`, keeping its direction."""
-    return vector / max(1.0, float(np.max(np.abs(vector) / bound)))
+    return vector * float(np.min(bound / np.maximum(np.abs(vector), bound)))
 
 
 def limit_twist(base: Base, previous: Floats, wanted: Floats, dt: float) -> Floats:
@@ -47,5 +47,6 @@ class JointLimits:
         change = self.acceleration * self.dt
         units = np.maximum(room, 0) / (change * self.dt)
         braking_steps = np.floor((np.sqrt(1 + 8 * units) - 1) / 2)
-        fastest: Floats = change * (units / (braking_steps + 1) + braking_steps / 2)
-        return np.minimum(fastest, self.speed)
+        fastest = change * (units / (braking_steps + 1) + braking_steps / 2)
+        safe: Floats = np.minimum(fastest, self.speed)
+        return safe

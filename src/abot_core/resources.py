@@ -17,4 +17,5 @@ def resolve(name: str | Path, folder: str, suffix: str, what: str) -> Path:
         return path
     if str(name) in shipped:
         return shipped[str(name)]
-    raise AbotError(f"No {what} at '{name}'. Shipped names: {', '.join(sorted(shipped))}.")
+    names = ", ".join(sorted(shipped)) or "none"
+    raise AbotError(f"No {what} at '{name}'. Shipped names: {names}.")

@@ -16,9 +16,12 @@ class _Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _known_keys(cls, data: Any) -> Any:
-        if isinstance(data, dict) and (unknown := [k for k in data if k not in cls.model_fields]):
-            raise ValueError(f"unknown key '{unknown[0]}' (valid: {', '.join(cls.model_fields)})")
+    def _check_keys(cls, data: Any) -> Any:
+        for key, value in data.items() if isinstance(data, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key '{key}' (valid: {', '.join(cls.model_fields)})")
+            if isinstance(value, bool) and cls.model_fields[key].annotation in (int, float):
+                raise ValueError(f"{key} must be a number")
         return data
 
 
@@ -82,12 +85,13 @@ class Robot(_Section):
 
     @model_validator(mode="after")
     def _unique(self) -> "Robot":
-        for what, names in {
+        listed: dict[str, list[str]] = {
             "camera": [camera.name for camera in self.cameras],
             "camera slot": [camera.slot for camera in self.cameras],
             "joint": [joint.name for joint in self.joints],
-        }.items():
-            name, count = Counter[str](names).most_common(1)[0]
+        }
+        for what, names in listed.items():
+            name, count = Counter(names).most_common(1)[0]
             if count > 1:
                 raise ValueError(f"{what} '{name}' is listed {count} times")
         return self
