@@ -1,6 +1,5 @@
 """MuJoCo robots, tasks, scripted experts and evaluation. No torch, no ROS."""
 
-import ctypes.util
 import os
 
 from abot_core.errors import AbotError
@@ -15,5 +14,7 @@ GL_HELP = (
 os.environ.setdefault("MUJOCO_GL", "egl")
 os.environ.setdefault("LP_NUM_THREADS", "0")
 
-if os.environ["MUJOCO_GL"] == "egl" and not all(map(ctypes.util.find_library, ("EGL", "OpenGL"))):
-    raise AbotError(GL_HELP)
+try:
+    import mujoco  # noqa: F401
+except (AttributeError, OSError, RuntimeError) as error:  # How PyOpenGL reports a missing library.
+    raise AbotError(f"MuJoCo could not load ({error}). {GL_HELP}") from error

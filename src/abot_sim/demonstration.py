@@ -4,6 +4,7 @@ import numpy as np
 from numpy.random import SeedSequence
 
 from abot_core.dataset import Episode
+from abot_core.embodiment import Floats
 from abot_sim.disturbance import DISTURBED_SHARE, Demonstrator
 from abot_sim.env import Env
 from abot_sim.expert import Expert
@@ -20,7 +21,8 @@ def demonstrate(
     rng = np.random.Generator(np.random.PCG64(seed).jumped())
     demonstrator = Demonstrator(Expert(world), env.embodiment, rng, rng.random() < disturbed_share)
     command = env.embodiment.hold(observation.state)
-    observations, actions, clean = [], [], []
+    observations, clean = [], []
+    actions: list[Floats] = []
     remaining = STEPS_AFTER_SUCCESS
     while remaining:
         progress = world.progress()

@@ -54,7 +54,7 @@ class Demonstrator:
         if mistake == "gripper" and not busy and (near_table or self._rare):
             action[-1] = 0
         elif mistake == "gripper" and near_table and _over_table(now) and self._rare:
-            action[:] = self._embodiment.hold(command)
+            action = self._embodiment.hold(command)
             action[-1] = 1  # Beyond the limit: fully open.
         else:
             action += self._drift(now)
@@ -62,25 +62,26 @@ class Demonstrator:
 
     def _schedule(self, disturbed: bool) -> Iterator[str | None]:
         rng = self._rng
-        yield from repeat("stall", rng.integers(0, 5))
-        yield from repeat(None, rng.integers(1, 15))
+        yield from repeat("stall", int(rng.integers(0, 5)))
+        yield from repeat(None, int(rng.integers(1, 15)))
         while disturbed:
             self._noise = rng.normal(size=self._noise.shape).clip(-2, 2)
             self._rare = rng.random() < 0.4
             mistake = str(rng.choice(list(MISTAKES), p=list(MISTAKES.values())))
-            yield from repeat(mistake, rng.integers(2, 6))
-            yield from repeat(None, rng.integers(7, 15))
+            yield from repeat(mistake, int(rng.integers(2, 6)))
+            yield from repeat(None, int(rng.integers(7, 15)))
         yield from repeat(None)
 
     def _misplace(self, now: Situation, point: Floats) -> Floats:
         """`point` (3,), moved sideways by more the further it is from the tool."""
         spread = 0.025 + 0.2 * math.dist(point[:2], now.tool[:2])
-        return point + spread * np.append(self._noise[:2], 0)
+        moved: Floats = point + spread * np.append(self._noise[:2], 0)
+        return moved
 
     def _drift(self, now: Situation) -> Floats:
         """An offset (channels,) to the base velocity and to each joint's motion in a step."""
         split = self._embodiment.base_dim
-        scale = np.array([0.12, 0.4][:split] + [0.035] * 6 + [0.0])
+        scale = np.array([0.12, 0.4][:split] + [0.03] * 6 + [0.0])
         # Near the table, a full offset would ram the pads into it.
         drift: Floats = scale * self._noise * np.interp(now.tool[2], (0.04, 0.14), (0.3, 1.0))
         return drift

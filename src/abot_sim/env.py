@@ -11,6 +11,8 @@ from abot_sim.world import World
 
 DRIVER_RATE = 50.0
 """How often the base velocity and the interpolated joint targets are updated, in Hz."""
+_WHOLE_RAMP = 60.0
+"""Seconds in which any base reaches its top speed, so that only the speed limit acts."""
 
 
 class Env:
@@ -24,6 +26,9 @@ class Env:
         self._joints = [joint.name for joint in robot.joints]
         self._measured = [self.world.joint_states()[0].index(name) for name in self._joints]
         self._ticks = round(DRIVER_RATE / robot.rate)
+        self._position: Floats
+        self._velocity: Floats
+        self._twist: Floats
         self._rest()
 
     def reset(self, seed: int | SeedSequence, target: int | None = None) -> tuple[Observation, str]:
@@ -43,7 +48,7 @@ class Env:
         base, split = self.world.robot.base, self.embodiment.base_dim
         goal, start = action[:split], self._position
         if base:
-            goal = limit_twist(base, np.zeros(2), goal, np.inf)
+            goal = limit_twist(base, np.zeros(2), goal, _WHOLE_RAMP)
         self._position, self._velocity = self._limits.step(start, self._velocity, action[split:])
         dt = self._limits.dt / self._ticks
         for tick in range(1, self._ticks + 1):
@@ -60,9 +65,9 @@ class Env:
         self.world.close()
 
     def _rest(self) -> None:
-        self._position: Floats = self.world.joint_states()[1][self._measured]
-        self._velocity: Floats = np.zeros_like(self._position)
-        self._twist: Floats = np.zeros(2)
+        self._position = self.world.joint_states()[1][self._measured]
+        self._velocity = np.zeros_like(self._position)
+        self._twist = np.zeros(2)
 
     def _observe(self) -> Observation:
         twist = self.world.odometry()[3 : 3 + self.embodiment.base_dim]

@@ -16,8 +16,8 @@ from abot_sim.world import World
 CLEAR = 0.06
 """The height above a cube's centre at which the pads pass over it."""
 RELEASE_HEIGHT = 0.11
-JOINT_GAIN = 0.5
-JOINT_STEP = 0.11
+JOINT_GAIN = 0.35
+JOINT_STEP = 0.055
 """The most that a joint is asked to turn in a control step, in rad."""
 
 
@@ -34,8 +34,8 @@ def _apart(a: Floats, b: Floats) -> float:
 def _drive_to(point: Floats) -> Floats:
     """The base velocity (m/s, rad/s) that brings `point` under the tool's home position."""
     bearing = math.atan2(point[1], point[0])
-    linear = min(0.4, max(-0.25, 2.2 * (math.hypot(point[0], point[1]) - HOME[0])))
-    return np.array([linear * _ramp(abs(bearing), 0.55, 0.15), min(1.1, max(-1.1, 2.5 * bearing))])
+    linear = min(0.28, max(-0.2, 1.6 * (math.hypot(point[0], point[1]) - HOME[0])))
+    return np.array([linear * _ramp(abs(bearing), 0.55, 0.15), min(0.8, max(-0.8, 2.0 * bearing))])
 
 
 def holding(now: Situation, command: Floats) -> bool:
@@ -57,9 +57,8 @@ class Expert:
         if holding(now, command):
             twist, tool, close = self._deliver(now)
         elif now.over_container:
-            twist, tool, close = np.zeros(2), np.append(now.tool[:2], HOME[2]), False
-            if self._base_dim:
-                tool = HOME
+            rest = HOME if self._base_dim else now.container
+            twist, tool, close = np.zeros(2), np.append(rest[:2], HOME[2]), False
         else:
             twist, tool, close = self._pick(now)
         joints = command[self._base_dim : -1]
@@ -77,13 +76,13 @@ class Expert:
     def _pick(self, now: Situation) -> tuple[Floats, Floats, bool]:
         """Descend through a funnel whose height follows the lateral error, and close at its tip."""
         error, above = _apart(now.tool, now.cube), now.tool[2] - now.cube[2]
-        height = CLEAR * _ramp(error, 0.014, 0.035)
-        height += (HOME[2] - CUBE_HALF - CLEAR) * _ramp(error, 0.03, 0.18)
+        height = CLEAR * _ramp(error, 0.01, 0.03)
+        height += (HOME[2] - CUBE_HALF - CLEAR) * _ramp(error, 0.025, 0.16)
         around = error < 0.025 and above < 0.025 and now.finger > 0.7 * CUBE_HALF
         if not around:
             height = max(height, CLEAR * _ramp(now.finger, 0.9 * self._open, 0.7 * self._open))
         closing = now.finger < 0.9 * self._open
-        close = around and (closing or (error < 0.017 and above < 0.018))
+        close = around and (closing or (error < 0.017 and above < 0.016))
         # Beside the cube and below its top, rise before moving across.
         free = max(_ramp(above, 0.02, 0.05), _ramp(error, 0.045, 0.025))
         across = now.tool[:2] + free * (self._lean(now.cube) - now.tool[:2])

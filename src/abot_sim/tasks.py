@@ -58,7 +58,7 @@ class Fetch(Task):
         self._place("yellow", centre, 0, turn + rng.uniform(-0.4, 0.4))
 
     def _arrived(self, now: Situation) -> bool:
-        return math.hypot(*now.cube[:2]) < HOME[0] + 0.12
+        return math.hypot(*now.cube[:2]) < float(HOME[0]) + 0.12
 
 
 class PickPlace(Task):
@@ -66,7 +66,7 @@ class PickPlace(Task):
 
     robot = "sim_arm"
     stages = ("reach_cube", "grasp", "reach_container", "place")
-    max_steps = 150
+    max_steps = 200
     wordings = (
         "put the {cube} cube in the {container} tray",
         "pick up the {cube} cube and drop it in the {container} tray",

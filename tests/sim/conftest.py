@@ -1,0 +1,20 @@
+from collections.abc import Iterator
+
+import pytest
+
+from abot_sim.env import Env
+from abot_sim.tasks import TASKS
+
+
+@pytest.fixture(scope="module", params=list(TASKS))
+def env(request: pytest.FixtureRequest) -> Iterator[Env]:
+    env = Env(request.param)
+    yield env
+    env.close()
+
+
+@pytest.fixture(scope="module")
+def fetch() -> Iterator[Env]:
+    env = Env("fetch")
+    yield env
+    env.close()
