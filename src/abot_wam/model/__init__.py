@@ -1,0 +1,1 @@
+"""The transformer, its tokens, its visibility rule and its cache. Needs torch alone."""

@@ -1,0 +1,83 @@
+"""Who may attend to whom. The training mask and the inference cache both follow `sees`."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from abot_wam.config import Window
+
+
+class Stream(IntEnum):
+    """What a token carries. A pass orders its tokens by this value."""
+
+    TEXT = 0
+    VIDEO = 1
+    LATENT = 2
+    BASE = 3
+    ARM = 4
+    STATE = 5
+
+
+class Role(IntEnum):
+    """What a token is for."""
+
+    HISTORY = 0
+    """Really observed or executed, up to the observation of its chunk."""
+    PREFIX = 1
+    """An action that is already committed."""
+    NOISY = 2
+    """Being denoised in the cascade."""
+    FUTURE = 3
+    """A clean future, true or dreamed, that conditions the later stages of the cascade."""
+    DIRECT = 4
+    """An action that is being denoised without any future."""
+
+
+class Tag(NamedTuple):
+    """All that visibility depends on. Chunk c is planned at control step c * stride."""
+
+    stream: Stream
+    role: Role
+    chunk: int
+
+
+_VIDEO, _LATENT, _ACTION = range(3)
+_STAGE = {
+    Stream.VIDEO: _VIDEO,
+    Stream.STATE: _VIDEO,
+    Stream.LATENT: _LATENT,
+    Stream.BASE: _ACTION,
+    Stream.ARM: _ACTION,
+}
+
+
+def sees(query: Tag, key: Tag, window: Window) -> bool:
+    """Whether tokens tagged `query` attend to tokens tagged `key`."""
+    if Stream.TEXT in (query.stream, key.stream):
+        return key.stream is Stream.TEXT
+    age, asking, asked = query.chunk - key.chunk, _STAGE[query.stream], _STAGE[key.stream]
+    if key.role is Role.HISTORY:
+        if query.role is Role.HISTORY:
+            return asked <= asking if age == 0 else 0 < age <= window.context
+        extra = window.extra_actions if (asking, asked) == (_VIDEO, _ACTION) else 0
+        return 0 <= age < window.history + extra
+    if age != 0 or query.role is Role.HISTORY:
+        return False
+    if key.role is Role.PREFIX or (key.role, asked) == (query.role, asking):
+        return True
+    return key.role is Role.FUTURE and query.role in (Role.NOISY, Role.FUTURE) and asked < asking
+
+
+def visibility_mask(
+    queries: Sequence[tuple[Tag, int]], keys: Sequence[tuple[Tag | None, int]], window: Window
+) -> Tensor:
+    """Expand `sees` over runs of (tag, token count) to a boolean (queries, keys) mask.
+
+    A key run without a tag is empty, and seen by nothing.
+    """
+    table = torch.tensor([[bool(k and sees(q, k, window)) for k, _ in keys] for q, _ in queries])
+    table = table.repeat_interleave(torch.tensor([count for _, count in keys]), dim=1)
+    return table.repeat_interleave(torch.tensor([count for _, count in queries]), dim=0)

@@ -1,0 +1,70 @@
+"""The transformer's losses: direct tokens, teacher forcing and Dream Forcing."""
+
+import torch
+from torch import Tensor
+
+from abot_wam.checkpoint import Checkpoint
+from abot_wam.model import flow
+from abot_wam.model.planner import Planner
+from abot_wam.model.tokens import Group, text_group
+from abot_wam.model.transformer import WorldActionModel
+from abot_wam.model.visibility import Role, Stream, Tag
+from abot_wam.training.clips import Clips
+from abot_wam.training.recipe import Objective, Recipe
+
+_ACTIONS = (Stream.BASE, Stream.ARM)
+
+
+def dream_futures(checkpoint: Checkpoint, clips: Clips) -> list[Group]:
+    """Phase A of Dream Forcing: sample each clip's future exactly as the policy would."""
+    sampling, batch = checkpoint.manifest.sampling, len(clips.views)
+    planner = Planner(checkpoint.model, checkpoint.tokens, sampling, batch)
+    planner.reset(*clips.text)
+    for groups in clips.context:
+        planner.remember(groups)
+    return planner.dream(clips.chunk, clips.views, torch.default_generator)
+
+
+def flow_losses(
+    model: WorldActionModel, clips: Clips, futures: list[Group], targets: list[Group], bias: float
+) -> dict[Tag, Tensor]:
+    """The mean squared error of each of `targets` over its valid tokens, in one forward pass."""
+    levels: dict[tuple[Role, Stream], Tensor] = {}
+    noisy, wanted = [], {}
+    for clean in targets:
+        # Base and arm share their timestep, but not their noise.
+        stage = clean.tag.role, Stream.ARM if clean.tag.stream in _ACTIONS else clean.tag.stream
+        sigma = levels.setdefault(stage, 1 - torch.rand_like(clean.sigma) ** bias)
+        noise = flow.draw_noise(clean, torch.default_generator)
+        group, wanted[clean.tag] = flow.corrupt(clean, sigma, noise, model.arch)
+        noisy.append(group)
+    groups = [group for block in clips.context for group in block] + futures + noisy
+    embeddings, valid, index = clips.text
+    if model.arch.text == "joint":
+        groups.append(text_group(embeddings[index], valid[index]))
+    outputs = model(groups, model.read_text(embeddings, valid, index))
+    errors = {tag: (outputs[tag] - target).square().mean(-1) for tag, target in wanted.items()}
+    return {g.tag: (errors[g.tag] * g.valid).sum() / g.valid.sum().clamp_min(1) for g in noisy}
+
+
+def policy_losses(
+    checkpoint: Checkpoint, clips: Clips, objective: Objective, recipe: Recipe
+) -> dict[str, Tensor]:
+    """The weighted terms of equation 23 or 27, and those of the direct tokens."""
+    targets = [group.recast(Role.DIRECT) for group in clips.targets if group.tag.stream in _ACTIONS]
+    futures = []
+    if objective != "direct":
+        targets += clips.targets
+        futures = (
+            dream_futures(checkpoint, clips) if objective == "dream_forcing" else clips.futures
+        )
+    losses = {}
+    for tag, loss in flow_losses(
+        checkpoint.model, clips, futures, targets, recipe.noise_bias
+    ).items():
+        name = tag.stream.name.lower()
+        weight = getattr(recipe.weights, name)
+        if tag.role is Role.DIRECT:
+            name, weight = f"direct_{name}", weight * recipe.weights.direct
+        losses[name] = weight * loss
+    return losses

@@ -1,0 +1,97 @@
+"""A recipe: the model, and each stage that trains it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from abot_core.resources import resolve
+from abot_core.yaml_file import read_yaml
+from abot_wam.config import Architecture, Sampling, Settings
+
+Objective = Literal["direct", "teacher_forcing", "dream_forcing"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Budget(Settings):
+    """The length and pace of one stage."""
+
+    steps: int
+    batch: int
+    rate: float
+    """The peak learning rate."""
+    decay: float = 0.5
+    """The last share of the steps, over which the rate falls linearly to zero."""
+
+    def __post_init__(self) -> None:
+        self._require_positive("steps", "batch", "rate")
+        if not 0 <= self.decay <= 1:
+            raise ValueError("decay must lie between 0 and 1")
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncoderStage(Budget):
+    """Trains the video tokenizer or the latent-action encoder."""
+
+    width: int
+    dim: int
+    """Channels of a video latent, or elements of a latent action."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if min(self.width, self.dim) < 2 or self.dim % 2:
+            raise ValueError("width and dim must be at least 2, and dim even")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PolicyStage(Budget):
+    """Trains the transformer."""
+
+    objective: Objective
+    """`direct` trains the direct tokens alone. The other two train the cascade as well."""
+    history: bool = True
+    """False shows the newest history block only, which is cheaper."""
+
+
+@dataclass(frozen=True)
+class LossWeights(Settings):
+    """The lambdas of equations 13 and 23, and the weight of the direct tokens."""
+
+    video: float = 1.0
+    latent: float = 0.3
+    base: float = 0.5
+    arm: float = 1.0
+    direct: float = 1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe(Settings):
+    """A whole recipe file."""
+
+    tokenizer: EncoderStage
+    latent_actions: EncoderStage
+    stages: tuple[PolicyStage, ...]
+    model: Architecture = Architecture()
+    sampling: Sampling = Sampling()
+    weights: LossWeights = LossWeights()
+    text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    encoder_frames: int = 30_000
+    """Steps of the dataset that are held in memory to train the two encoders."""
+    noise_bias: float = 2.0
+    """Tau is a uniform number to this power: 1 is the paper's choice, more leans to noise."""
+    history_dropout: float = 0.3
+    """The share of samples that see nothing but the present observation and the prefix."""
+    compile: bool = False
+    """Compile the transformer block. Worth it for runs of more than a few minutes."""
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        self._require_positive("encoder_frames", "noise_bias")
+        if not self.stages:
+            raise ValueError("stages must not be empty")
+        if not 0 <= self.history_dropout <= 1:
+            raise ValueError("history_dropout must lie between 0 and 1")
+
+
+def load_recipe(name: str | Path) -> Recipe:
+    """Read a recipe, given its path or a shipped name."""
+    return read_yaml(resolve(name, "config/recipes", ".yaml", "recipe"), Recipe)
