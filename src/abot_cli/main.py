@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import typer
 
-from abot_cli import inspection, learning
+from abot_cli import inspection, learning, ros_commands
 from abot_core.errors import AbotError
 
 _EXTRAS = {
@@ -25,6 +25,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(ros_commands.demo)
+app.command()(ros_commands.up)
+app.command()(ros_commands.run)
 app.command()(learning.collect)
 app.command()(learning.train)
 app.command("eval")(learning.evaluate)
