@@ -37,4 +37,4 @@ class LatentActionEncoder(nn.Module):
         """uint8 (T + 1, V, height, width, 3) to standardised latent actions (T, V, dim)."""
         views, pixels = images.shape[1], to_pixels(images.flatten(0, 1))
         motion: Tensor = self.standard(self(pixels[:-views], pixels[views:]))
-        return motion.unflatten(0, (-1, views))
+        return torch.unflatten(motion, 0, (-1, views))

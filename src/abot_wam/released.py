@@ -63,7 +63,7 @@ def released_weights(
 
     def unzip_pairs(rows: Tensor) -> Tensor:
         """They rotate adjacent features of a head; we rotate its two halves, which vectorises."""
-        return rows.unflatten(0, (arch.heads, -1, 2)).transpose(1, 2).flatten(0, 2)
+        return torch.unflatten(rows, 0, (arch.heads, -1, 2)).transpose(1, 2).flatten(0, 2)
 
     for part in ("weight", "bias"):
         # Their video output is ordered (patch, channel), unlike their input and both of ours.

@@ -34,7 +34,13 @@ class Lane(NamedTuple):
 def attend(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
     """Attention over (B, tokens, heads, head_dim); returns (B, queries, heads * head_dim)."""
     query, keys, values = (tensor.transpose(1, 2) for tensor in (query, keys, values))
-    mixed = F.scaled_dot_product_attention(query, keys, values, bias.to(query.dtype))
+    bias = bias.to(query.dtype)
+    if query.requires_grad and query.is_cpu and query.dtype is torch.bfloat16:
+        # The fused CPU kernel's bf16 backward pass is 2 to 10 times slower than this.
+        scores = (query * query.shape[-1] ** -0.5) @ keys.transpose(2, 3)
+        mixed: Tensor = (scores + bias).softmax(-1) @ values
+    else:
+        mixed = F.scaled_dot_product_attention(query, keys, values, bias)
     return mixed.transpose(1, 2).flatten(2)
 
 
@@ -45,7 +51,7 @@ def modulate(hidden: Tensor, shift: Tensor, scale: Tensor, eps: float) -> Tensor
 
 
 def _add_gated(hidden: Tensor, update: Tensor, gate: Tensor) -> Tensor:
-    return hidden + (update.unflatten(1, (gate.shape[1], -1)) * gate).flatten(1, 2)
+    return hidden + (torch.unflatten(update, 1, (gate.shape[1], -1)) * gate).flatten(1, 2)
 
 
 def mlp(inputs: int, inner: int, outputs: int, activation: nn.Module | None = None) -> nn.Module:
@@ -64,7 +70,7 @@ class HeadNorm(nn.RMSNorm):
     def forward(self, x: Tensor) -> Tensor:
         """Normalise (B, N, width), in the dtype that it came in."""
         normed = F.rms_norm(x, self.normalized_shape, self.weight.to(x.dtype), self.eps)
-        return normed.unflatten(-1, (-1, self.head_dim))
+        return torch.unflatten(normed, -1, (-1, self.head_dim))
 
 
 class CrossAttention(nn.Module):

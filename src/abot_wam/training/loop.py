@@ -36,7 +36,8 @@ def progress_bar() -> Progress:
 
 def _optimisers(module: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
     """Muon for the transformer blocks' matrices, and AdamW for everything else."""
-    matrices, others = [], []
+    matrices: list[Tensor] = []
+    others: list[Tensor] = []
     for name, weight in module.named_parameters():
         in_block = name.startswith("blocks.") and name.endswith(".weight") and weight.ndim == 2
         (matrices if in_block else others).append(weight)
