@@ -13,11 +13,15 @@ def _shrink(vector: Floats, bound: Floats) -> Floats:
     return vector * float(np.min(bound / np.maximum(np.abs(vector), bound)))
 
 
+def limit_speed(base: Base, wanted: Floats) -> Floats:
+    """The finite base velocity `wanted` (m/s, rad/s), slowed to the limits on the same arc."""
+    return _shrink(np.asarray(wanted, dtype=np.float64), np.array([base.speed, base.turn_rate]))
+
+
 def limit_twist(base: Base, previous: Floats, wanted: Floats, dt: float) -> Floats:
     """The base velocity (m/s, rad/s) to send `dt` seconds after `previous`. `wanted` is finite."""
-    goal = _shrink(np.asarray(wanted, dtype=np.float64), np.array([base.speed, base.turn_rate]))
     change = np.array([base.acceleration, base.turn_acceleration]) * dt
-    return previous + _shrink(goal - previous, change)
+    return previous + _shrink(limit_speed(base, wanted) - previous, change)
 
 
 class JointLimits:
