@@ -1,0 +1,1 @@
+"""ROS nodes between a policy and a robot, and the simulated robot."""

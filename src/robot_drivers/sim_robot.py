@@ -1,0 +1,104 @@
+"""sim_robot: a simulated robot on the topics of its robot file, in real time."""
+
+import math
+from functools import partial
+from typing import Any
+
+from geometry_msgs.msg import TransformStamped, TwistStamped
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import Image, JointState
+from tf2_msgs.msg import TFMessage
+from trajectory_msgs.msg import JointTrajectory
+
+from abot_core import graph
+from abot_core.errors import AbotError
+from abot_msgs.msg import Referee
+from abot_msgs.srv import ResetScene
+from robot_drivers.managed_node import ManagedNode
+from robot_drivers.messages import RELIABLE, header, image_message
+from robot_drivers.spin import spin
+
+
+class SimRobot(ManagedNode):
+    """Publishes images at the control rate, and joints and odometry at every tick.
+
+    The scene reset and the referee are for whoever runs an experiment. No other node uses them.
+    """
+
+    def __init__(self) -> None:
+        super().__init__("sim_robot", task="fetch", seed=0)
+
+    def configure(self) -> None:
+        """Build the world."""
+        # Imported here, so that a missing graphics library is reported like any other refusal.
+        from abot_sim.world import World
+        from robot_drivers.simulation import Simulation
+
+        self._world = world = World(self.setting("task"))
+        self.resources.callback(world.close)
+        self._sim = Simulation(world, self.setting("seed"))
+        world.render()  # The first one is slow, and may fail.
+        robot = world.robot
+        self._images = {c.name: self.advertise(Image, c.topic, RELIABLE) for c in robot.cameras}
+        self._joints = self.advertise(JointState, robot.joint_states, RELIABLE)
+        for topic in self._sim.controllers:
+            self.listen(JointTrajectory, topic, partial(self._command, topic), RELIABLE)
+        if robot.base:
+            self._odometry = self.advertise(Odometry, robot.base.odometry, RELIABLE)
+            self._tf = self.advertise(TFMessage, "/tf", RELIABLE)
+            topic = robot.base.topic
+            self.listen(TwistStamped, topic, partial(self._command, topic), RELIABLE)
+        self._referee = self.advertise(Referee, graph.SIM_REFEREE, RELIABLE)
+        service = self.create_service(ResetScene, graph.SIM_RESET, self._reset)
+        self.resources.callback(self.destroy_service, service)
+        self.every(self._sim.grid, self._tick)
+        self.get_logger().info(f'The instruction for this scene is "{self._sim.instruction}".')
+
+    def _command(self, topic: str, message: Any) -> None:
+        try:
+            self._sim.controllers.get(topic, self._sim.drive).accept(message, self.now())
+        except AbotError as error:
+            warning = f"A command on {topic} is refused: {error}."
+            self.get_logger().warning(warning, throttle_duration_sec=1.0)
+
+    def _reset(self, request: Any, response: Any) -> Any:
+        if not self._sim.busy(self.now()):
+            self._sim.reset(request.seed)
+            response.done, response.instruction = True, self._sim.instruction
+        return response
+
+    def _tick(self, index: int) -> None:
+        new_step = self._sim.run_to(index)
+        stamp = self._sim.grid.stamp(index)
+        names, positions, velocities = self._world.joint_states()
+        joints = JointState(header=header(stamp), name=names)
+        joints.position, joints.velocity = positions.tolist(), velocities.tolist()
+        self._joints.publish(joints)
+        if self._world.robot.base:
+            self._publish_odometry(stamp)
+        if new_step:
+            # A late frame is still the one for this step, and better than the previous step's.
+            start = self._sim.grid.stamp(index - index % self._sim.ticks_per_step)
+            for name, image in self._world.render().items():
+                self._images[name].publish(image_message(image, start, f"{name}_camera"))
+            progress = self._world.progress()
+            verdict = Referee(seed=self._sim.seed, stages_done=progress.stages_done)
+            verdict.success, verdict.failed = progress.success, progress.failed
+            self._referee.publish(verdict)
+
+    def _publish_odometry(self, stamp: int) -> None:
+        x, y, yaw, linear, angular = self._world.odometry()
+        odometry = Odometry(header=header(stamp, "odom"), child_frame_id="base_link")
+        pose, twist = odometry.pose.pose, odometry.twist.twist
+        pose.position.x, pose.position.y = x, y
+        pose.orientation.z, pose.orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
+        twist.linear.x, twist.angular.z = linear, angular
+        self._odometry.publish(odometry)
+        frame = TransformStamped(header=odometry.header, child_frame_id=odometry.child_frame_id)
+        frame.transform.translation.x, frame.transform.translation.y = x, y
+        frame.transform.rotation = pose.orientation
+        self._tf.publish(TFMessage(transforms=[frame]))
+
+
+if __name__ == "__main__":
+    spin(SimRobot)
