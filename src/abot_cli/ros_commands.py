@@ -1,0 +1,108 @@
+"""The commands that run the ROS graph and send it tasks."""
+
+import math
+import sys
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from abot_cli.learning import Episodes, Mode, Task
+from abot_cli.output import AsJson, show
+from abot_core.errors import AbotError
+
+Checkpoint = Annotated[str, Option(help="A checkpoint folder, a Hub id or a shipped name.")]
+MAX_SEED = 2**62
+"""ROS parameters are signed 64-bit integers."""
+
+
+def demo(
+    episodes: Episodes = 1,
+    seed: Annotated[int, Option(min=0, max=MAX_SEED, help="The first episode's scene.")] = 0,
+    checkpoint: Checkpoint = "demo",
+    task: Task = "fetch",
+    video: Annotated[Path, Option(help="Where the MP4 video goes.")] = Path("runs/demo.mp4"),
+    as_json: AsJson = False,
+) -> None:
+    """Watch a policy drive the simulated robot through real ROS 2 nodes."""
+    from abot_cli.demo import run_demo
+    from abot_cli.processes import interruptible
+    from abot_core.graph import Scene, describe_graph
+    from abot_sim.tasks import find_task
+
+    nodes = describe_graph(find_task(task).robot, checkpoint, scene=Scene(task, seed))
+    with interruptible():
+        summary = run_demo(nodes, task, range(seed, seed + episodes), video)
+    if as_json:
+        show(summary, as_json)
+    else:
+        successes = round(summary["success_rate"] * episodes)
+        print(f"{successes} of {episodes} episodes succeeded. The video is {video}")
+
+
+def up(
+    robot: Annotated[str, Option(help="A robot file, or a shipped name such as sim_mobile.")],
+    checkpoint: Checkpoint,
+    mode: Annotated[Mode, Option(help="Act through the dreamed video, or skip it.")] = Mode.DREAM,
+    sim: Annotated[bool, Option(help="For sim_mobile and sim_arm, start the simulator.")] = True,
+    seed: Annotated[int, Option(min=0, max=MAX_SEED, help="The simulator's scene.")] = 0,
+) -> None:
+    """Start the nodes for a robot, and keep them running until Ctrl-C."""
+    from abot_cli.interfaces import provide_interfaces
+    from abot_cli.network import join_user_network
+    from abot_cli.processes import interruptible
+    from abot_cli.running_graph import RunningGraph
+    from abot_core.graph import Scene, describe_graph
+
+    scene = None
+    if sim and robot.startswith("sim_"):
+        from abot_sim.tasks import TASKS
+
+        scene = next((Scene(n, seed) for n, task in TASKS.items() if task.robot == robot), None)
+    nodes = describe_graph(robot, checkpoint, mode.value, scene)
+    with interruptible(), suppress(KeyboardInterrupt):
+        provide_interfaces()
+        join_user_network()
+        with closing(RunningGraph(nodes, echo=True)) as graph:
+            while True:
+                graph.check()
+                time.sleep(0.1)
+
+
+def run(
+    instruction: Annotated[str, Argument(help="What the robot is to do.")],
+    timeout: Annotated[float, Option(help="Seconds after which the robot stops.")] = 60.0,
+    seed: Annotated[int, Option(min=0, max=MAX_SEED, help="Seeds the policy's noise.")] = 0,
+) -> None:
+    """Send a task to the running nodes and follow it. Ctrl-C cancels it."""
+    from abot_cli.interfaces import provide_interfaces
+    from abot_cli.network import join_user_network
+    from abot_cli.processes import interruptible
+
+    with interruptible():
+        provide_interfaces()
+        join_user_network()
+        from abot_msgs.action import RunTask
+        from abot_policy.task_client import TaskClient
+
+        with closing(TaskClient()) as client:
+            print("Looking for policy_node.", file=sys.stderr)
+            client.connect(seconds=30)
+            client.start(instruction, timeout, seed)
+            shown = -math.inf
+
+            def report() -> None:
+                nonlocal shown
+                if (feedback := client.feedback).inference_time and time.monotonic() > shown + 1:
+                    shown, milliseconds = time.monotonic(), feedback.inference_time * 1000
+                    print(f"Step {feedback.steps}: {milliseconds:.0f} ms a chunk", file=sys.stderr)
+
+            try:
+                result = client.follow(stop=report)
+            except KeyboardInterrupt:
+                result = client.follow(stop=lambda: True)
+    if result.outcome == RunTask.Result.FAULT:
+        raise AbotError(result.reason)
+    print(f"Stopped after {result.steps} steps. {result.reason}")

@@ -1,0 +1,35 @@
+import runpy
+
+import pytest
+
+from abot_core.errors import AbotError
+from abot_core.resources import ROOT
+
+pytest.importorskip("launch_ros")
+
+ARM = {"camera_node", "arm_executor", "policy_node", "lifecycle_manager"}
+
+
+def executables(name, **arguments):
+    from launch import LaunchContext
+
+    context = LaunchContext()
+    context.launch_configurations.update(arguments)
+    file = runpy.run_path(ROOT / "launch" / f"{name}.launch.py")
+    *declarations, start = file["generate_launch_description"]().entities
+    for declaration in declarations:
+        declaration.execute(context)
+    return {node.node_executable for node in start.execute(context)}
+
+
+def test_each_file_starts_its_robots_nodes():
+    mobile = ARM | {"base_controller"}
+    assert executables("fixed_arm", robot="sim_arm", checkpoint="demo") == ARM
+    assert executables("mobile_manipulator", robot="sim_mobile", checkpoint="demo") == mobile
+    assert executables("sim") == mobile | {"sim_robot"}
+    assert executables("sim", task="pick_place") == ARM | {"sim_robot"}
+
+
+def test_the_wrong_file_names_the_right_one():
+    with pytest.raises(AbotError, match="needs mobile_manipulator"):
+        executables("fixed_arm", robot="sim_mobile", checkpoint="demo")
