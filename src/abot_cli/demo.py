@@ -11,6 +11,7 @@ from abot_cli.demo_video import DemoVideo
 from abot_cli.interfaces import provide_interfaces
 from abot_cli.network import private_network
 from abot_cli.output import progress_bar
+from abot_cli.processes import deferred_interrupts
 from abot_cli.running_graph import RunningGraph
 from abot_core.graph import NodeSpec
 from abot_core.robot import load_robot
@@ -26,11 +27,12 @@ def run_demo(nodes: Sequence[NodeSpec], task: str, seeds: range, video: Path) ->
 
     results = []
     with ExitStack() as stack:
+        interrupt = stack.enter_context(deferred_interrupts())
         film = stack.enter_context(closing(DemoVideo(video, load_robot(kind.robot).embodiment)))
         stack.enter_context(private_network())
         print(f"Starting {', '.join(node.name for node in nodes)}.", file=sys.stderr)
         graph = stack.enter_context(closing(RunningGraph(nodes)))
-        client = stack.enter_context(closing(TaskClient(watch=graph.check)))
+        client = stack.enter_context(closing(TaskClient(interrupt, graph.check)))
         episodes = DemoEpisodes(client, task)
         client.connect()
         for number, seed in enumerate(seeds, start=1):

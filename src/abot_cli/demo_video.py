@@ -65,7 +65,7 @@ class DemoVideo:
     def __init__(self, path: Path, embodiment: Embodiment) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.open("ab").close()  # Fails now, not after an episode, and spares an earlier video.
-        self._embodiment = embodiment
+        self._path, self._embodiment = path, embodiment
         self._file = av.open(str(path), "w", format="mp4")
         rate = Fraction(embodiment.rate).limit_denominator(1000)
         self._stream = self._file.add_stream("libx264", rate, {"preset": "veryfast"})
@@ -85,3 +85,5 @@ class DemoVideo:
         if self._started:
             self._file.mux(self._stream.encode())
         self._file.close()
+        if self._path.is_file() and not self._path.stat().st_size:
+            self._path.unlink()

@@ -8,7 +8,6 @@ import os
 import shutil
 import sys
 import sysconfig
-import tempfile
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
@@ -90,8 +89,8 @@ def _build(package: str, prefix: Path) -> None:
     }
     options = [f"-D{name}={value}" for name, value in settings.items()]
     jobs = str(min(os.cpu_count() or 1, 4))
-    log = prefix.with_suffix(".log")
-    with tempfile.TemporaryDirectory(prefix="abot-") as folder, log.open("wb") as output:
+    log, folder = prefix.with_suffix(".log"), str(prefix / "build")
+    with log.open("wb") as output:
         for command in (
             ["cmake", "-S", str(SOURCES[package]), "-B", folder, *options],
             ["cmake", "--build", folder, "--parallel", jobs, "--target", "install"],
@@ -102,6 +101,7 @@ def _build(package: str, prefix: Path) -> None:
                     raise AbotError(f"{package} could not be built. The log is {log}.")
             finally:
                 stop([process])
+    shutil.rmtree(folder)
 
 
 def _activate(prefix: Path) -> None:

@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import IO
 
 GRACE = 5
@@ -61,12 +61,22 @@ def stop(processes: Sequence["subprocess.Popen[bytes]"]) -> None:
 
 
 @contextlib.contextmanager
-def interruptible() -> Iterator[None]:
-    """Raise KeyboardInterrupt on SIGTERM, and on SIGINT even in a background job."""
+def deferred_interrupts() -> Iterator[Callable[[], None]]:
+    """Hold SIGINT and SIGTERM back, and give a function that raises KeyboardInterrupt for them.
+
+    An exception from inside rclpy's executor could leave it unable to cancel the task.
+    """
+    received: list[int] = []
+
+    def check() -> None:
+        if received:
+            received.clear()
+            raise KeyboardInterrupt
+
     numbers = (signal.SIGINT, signal.SIGTERM)
-    previous = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
+    previous = {n: signal.signal(n, lambda number, _: received.append(number)) for n in numbers}
     try:
-        yield
+        yield check
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)

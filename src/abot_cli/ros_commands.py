@@ -28,13 +28,11 @@ def demo(
 ) -> None:
     """Watch a policy drive the simulated robot through real ROS 2 nodes."""
     from abot_cli.demo import run_demo
-    from abot_cli.processes import interruptible
     from abot_core.graph import Scene, describe_graph
     from abot_sim.tasks import find_task
 
     nodes = describe_graph(find_task(task).robot, checkpoint, scene=Scene(task, seed))
-    with interruptible():
-        summary = run_demo(nodes, task, range(seed, seed + episodes), video)
+    summary = run_demo(nodes, task, range(seed, seed + episodes), video)
     if as_json:
         show(summary, as_json)
     else:
@@ -52,7 +50,7 @@ def up(
     """Start the nodes for a robot, and keep them running until Ctrl-C."""
     from abot_cli.interfaces import provide_interfaces
     from abot_cli.network import join_user_network
-    from abot_cli.processes import interruptible
+    from abot_cli.processes import deferred_interrupts
     from abot_cli.running_graph import RunningGraph
     from abot_core.graph import Scene, describe_graph
 
@@ -62,13 +60,17 @@ def up(
 
         scene = next((Scene(n, seed) for n, task in TASKS.items() if task.robot == robot), None)
     nodes = describe_graph(robot, checkpoint, mode.value, scene)
-    with interruptible(), suppress(KeyboardInterrupt):
-        provide_interfaces()
-        join_user_network()
-        with closing(RunningGraph(nodes, echo=True)) as graph:
-            while True:
-                graph.check()
-                time.sleep(0.1)
+    provide_interfaces()
+    join_user_network()
+    with (
+        suppress(KeyboardInterrupt),
+        deferred_interrupts() as interrupt,
+        closing(RunningGraph(nodes, echo=True)) as graph,
+    ):
+        while True:
+            interrupt()
+            graph.check()
+            time.sleep(0.1)
 
 
 def run(
@@ -79,30 +81,28 @@ def run(
     """Send a task to the running nodes and follow it. Ctrl-C cancels it."""
     from abot_cli.interfaces import provide_interfaces
     from abot_cli.network import join_user_network
-    from abot_cli.processes import interruptible
+    from abot_cli.processes import deferred_interrupts
 
-    with interruptible():
-        provide_interfaces()
-        join_user_network()
-        from abot_msgs.action import RunTask
-        from abot_policy.task_client import TaskClient
+    provide_interfaces()
+    join_user_network()
+    from abot_policy.task_client import TaskClient
 
-        with closing(TaskClient()) as client:
-            print("Looking for policy_node.", file=sys.stderr)
-            client.connect(seconds=30)
-            client.start(instruction, timeout, seed)
-            shown = -math.inf
+    shown = -math.inf
 
-            def report() -> None:
-                nonlocal shown
-                if (feedback := client.feedback).inference_time and time.monotonic() > shown + 1:
-                    shown, milliseconds = time.monotonic(), feedback.inference_time * 1000
-                    print(f"Step {feedback.steps}: {milliseconds:.0f} ms a chunk", file=sys.stderr)
+    def report() -> None:
+        nonlocal shown
+        if (feedback := client.feedback).inference_time and time.monotonic() > shown + 1:
+            shown, milliseconds = time.monotonic(), feedback.inference_time * 1000
+            print(f"Step {feedback.steps}: {milliseconds:.0f} ms a chunk", file=sys.stderr)
 
-            try:
-                result = client.follow(stop=report)
-            except KeyboardInterrupt:
-                result = client.follow(stop=lambda: True)
-    if result.outcome == RunTask.Result.FAULT:
+    with deferred_interrupts() as interrupt, closing(TaskClient(interrupt, report)) as client:
+        print("Looking for policy_node.", file=sys.stderr)
+        client.connect(seconds=30)
+        client.start(instruction, timeout, seed)
+        try:
+            result = client.follow()
+        except KeyboardInterrupt:
+            result = client.follow(stop=lambda: True)
+    if result.outcome == result.FAULT:
         raise AbotError(result.reason)
     print(f"Stopped after {result.steps} steps. {result.reason}")

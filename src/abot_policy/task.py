@@ -106,14 +106,15 @@ class Task:
     def check(self) -> None:
         """End the task if something that it depends on has gone quiet."""
         now = self._clock()
-        if now - self._observed > SILENCE:
+        if self._latest is None and now - self._created > PREPARATION:
+            self.end(Outcome.FAULT, f"The task did not start within {PREPARATION:g} s.")
+        elif not self.prepared:
+            return  # Loading a library can hold up this thread too, which would look like silence.
+        elif now - self._observed > SILENCE:
             self.end(Outcome.FAULT, "No observations arrive. camera_node logs what it lacks.")
         elif quiet := [name for name, heard in self._reported.items() if now - heard > SILENCE]:
             self.end(Outcome.FAULT, f"No executor reports on {', '.join(quiet)}.")
-        elif self._latest is None:
-            if now - self._created > PREPARATION:
-                self.end(Outcome.FAULT, f"The task did not start within {PREPARATION:g} s.")
-        elif now - self._planned > SILENCE:
+        elif self._latest is not None and now - self._planned > SILENCE:
             self.end(Outcome.FAULT, f"The policy made no chunk for {SILENCE:g} s.")
 
     def _ready(self) -> list[Step]:

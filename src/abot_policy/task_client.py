@@ -22,9 +22,9 @@ PATIENCE = 5.0
 
 
 class TaskClient:
-    """Spins only while it waits, in the calling thread. `watch` may raise to end any wait."""
+    """Spins only while it waits, in the calling thread. A watcher may raise to end any wait."""
 
-    def __init__(self, watch: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, *watchers: Callable[[], None]) -> None:
         self._context = rclpy.Context()
         rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
         self.node = rclpy.create_node(
@@ -32,7 +32,7 @@ class TaskClient:
         )
         self.feedback = RunTask.Feedback()
         """The latest feedback on the latest task."""
-        self._watch = watch
+        self._watchers = watchers
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._action = ActionClient(self.node, RunTask, graph.RUN_TASK)
@@ -47,7 +47,8 @@ class TaskClient:
         while not done():
             if time.monotonic() > deadline:
                 return False
-            self._watch()
+            for watcher in self._watchers:
+                watcher()
             self._executor.spin_once(timeout_sec=0.1)
         return True
 
@@ -95,6 +96,7 @@ class TaskClient:
     def _require(self, done: Callable[[], object]) -> None:
         self.wait(lambda: done() or not self._alive())
         if not done():
+            self._goal = None
             raise AbotError("policy_node no longer answers.")
 
     def _alive(self) -> bool:

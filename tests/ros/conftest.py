@@ -22,7 +22,7 @@ PATIENCE = 90
 class Probe:
     """A task client that also records what sim_mobile is sent and what it senses."""
 
-    def __init__(self, watch=lambda: None):
+    def __init__(self, *watchers):
         from geometry_msgs.msg import TwistStamped
         from nav_msgs.msg import Odometry
         from rclpy.qos import QoSProfile
@@ -33,7 +33,7 @@ class Probe:
         from abot_policy.task_client import TaskClient
 
         self.robot = robot = load_robot("sim_mobile")
-        self.client = TaskClient(watch)
+        self.client = TaskClient(*watchers)
         self.close = self.client.close
         self.seen = defaultdict(list)
         for name, kind, topic in [

@@ -9,6 +9,18 @@ from abot_cli.running_graph import RunningGraph
 from abot_core.errors import AbotError
 
 
+def transition(probe, node, name):
+    from lifecycle_msgs.msg import Transition
+    from lifecycle_msgs.srv import ChangeState
+
+    client = probe.client.node.create_client(ChangeState, f"{node}/change_state")
+    probe.until(client.service_is_ready)
+    wanted = Transition(id=getattr(Transition, f"TRANSITION_{name}"))
+    answer = client.call_async(ChangeState.Request(transition=wanted))
+    probe.until(answer.done)
+    return answer.result().success
+
+
 class TestOneGraph:
     """In order: the last test takes the graph apart."""
 
@@ -43,15 +55,17 @@ class TestOneGraph:
             assert {socket.laddr.ip for socket in sockets} == {"127.0.0.1"}
 
     def test_an_invalid_transition_is_refused(self, probe):
-        from lifecycle_msgs.msg import Transition
-        from lifecycle_msgs.srv import ChangeState
+        assert not transition(probe, "camera_node", "CONFIGURE")
 
-        client = probe.client.node.create_client(ChangeState, "camera_node/change_state")
-        probe.until(client.service_is_ready)
-        again = Transition(id=Transition.TRANSITION_CONFIGURE)
-        answer = client.call_async(ChangeState.Request(transition=again))
-        probe.until(answer.done)
-        assert not answer.result().success
+    def test_deactivating_an_executor_stops_all_and_it_can_come_back(self, probe):
+        probe.client.start("spin", 600)
+        probe.until(probe.moving)
+        assert transition(probe, "base_controller", "DEACTIVATE")
+        assert "base_controller was stopped" in probe.client.follow().reason
+        probe.assert_comes_to_rest()
+        probe.assert_commands_respect_limits()
+        for name in ("CLEANUP", "CONFIGURE", "ACTIVATE"):
+            assert transition(probe, "base_controller", name)
 
     @pytest.mark.parametrize(
         ("instruction", "timeout", "reason"), [(" ", 5, "empty"), ("spin", np.nan, "timeout")]
@@ -86,7 +100,7 @@ class TestOneGraph:
         probe.assert_comes_to_rest()
         probe.assert_commands_respect_limits()
 
-    def test_the_robot_stops_when_the_policy_is_killed(self, running, probe):
+    def test_the_robot_stops_when_the_policy_is_killed(self, running, probe, monkeypatch):
         probe.client.start("spin", 600)
         probe.until(probe.moving)
         policy = running[0].processes.pop("policy_node")
@@ -94,6 +108,7 @@ class TestOneGraph:
         stop([policy])
         probe.assert_comes_to_rest()
         probe.assert_commands_respect_limits()
+        monkeypatch.setattr("abot_policy.task_client.PATIENCE", 0)
         with pytest.raises(AbotError, match="no longer answers"):
             probe.client.follow()
 
