@@ -12,11 +12,13 @@ from rclpy.signals import SignalHandlerOptions
 
 from abot_core.errors import AbotError
 
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
 
 def spin(make_node: Callable[[], Any]) -> None:
     """Spin until SIGINT or SIGTERM, then destroy the node while it can still publish."""
     signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in _SIGNALS:
         signal.signal(number, lambda received, _: signals.append(received))
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     node = make_node()
@@ -31,5 +33,7 @@ def spin(make_node: Callable[[], Any]) -> None:
         node.get_logger().fatal(str(error))
         sys.exit(1)
     finally:
+        for number in _SIGNALS:  # Launch repeats a Ctrl-C, which must not cut the exit short.
+            signal.signal(number, signal.SIG_IGN)
         node.destroy_node()
         rclpy.shutdown()

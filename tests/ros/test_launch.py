@@ -1,9 +1,9 @@
 import runpy
+from pathlib import Path
 
 import pytest
 
 from abot_core.errors import AbotError
-from abot_core.resources import ROOT
 
 pytest.importorskip("launch_ros")
 
@@ -15,7 +15,7 @@ def executables(name, **arguments):
 
     context = LaunchContext()
     context.launch_configurations.update(arguments)
-    file = runpy.run_path(ROOT / "launch" / f"{name}.launch.py")
+    file = runpy.run_path(Path(__file__).parents[2] / "launch" / f"{name}.launch.py")
     *declarations, start = file["generate_launch_description"]().entities
     for declaration in declarations:
         declaration.execute(context)

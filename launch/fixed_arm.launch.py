@@ -1,0 +1,9 @@
+"""A policy on a robot without a base, whose drivers already run."""
+
+from abot_policy.launching import robot_launch
+from launch import LaunchDescription
+
+
+def generate_launch_description() -> LaunchDescription:
+    """Arguments: robot, checkpoint, mode."""
+    return robot_launch(mobile=False)
