@@ -55,10 +55,11 @@ class Command:
 
 class TestShippedCheckpoint:
     def test_an_episode_moves_base_and_arm_within_limits_and_ctrl_c_ends_all(
-        self, stack, new_probe
+        self, stack, new_probe, monkeypatch
     ):
         from abot_cli.demo_episodes import DemoEpisodes
 
+        monkeypatch.setattr("abot_sim.tasks.Fetch.max_steps", 120)
         up = Command("up", "--robot", "sim_mobile", "--checkpoint", "demo")
         stack.callback(up.close)
         up.read_until("All nodes are active")
