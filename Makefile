@@ -22,9 +22,10 @@ format: $(READY)
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
+# One thread, because two slow down badly when anything else needs a core.
 retrain: $(READY)
 	$(BIN)/abot collect --task fetch --episodes 2000 --seed 0 --out runs/fetch-data
-	$(BIN)/abot train --recipe demo --data runs/fetch-data --out runs/demo
+	OMP_NUM_THREADS=1 $(BIN)/abot train --recipe demo --data runs/fetch-data --out runs/demo
 
 $(READY): pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[demo,dev]'

@@ -5,14 +5,12 @@ from numpy.random import SeedSequence
 
 from abot_core.embodiment import Floats
 from abot_core.errors import AbotError
-from abot_core.limits import JointLimits, limit_twist
+from abot_core.limits import JointLimits, limit_speed, limit_twist
 from abot_core.policy import Observation
 from abot_sim.world import World
 
 DRIVER_RATE = 50.0
 """How often the base velocity and the interpolated joint targets are updated, in Hz."""
-_WHOLE_RAMP = 60.0
-"""Seconds in which any base reaches its top speed, so that only the speed limit acts."""
 
 
 class Env:
@@ -48,7 +46,7 @@ class Env:
         base, split = self.world.robot.base, self.embodiment.base_dim
         goal, start = action[:split], self._position
         if base:
-            goal = limit_twist(base, np.zeros(2), goal, _WHOLE_RAMP)
+            goal = limit_speed(base, goal)
         self._position, self._velocity = self._limits.step(start, self._velocity, action[split:])
         dt = self._limits.dt / self._ticks
         for tick in range(1, self._ticks + 1):

@@ -65,6 +65,8 @@ class Architecture(Settings):
     patch: tuple[int, int] = (2, 2)
     absolute_positions: bool = True
     text: Literal["cross", "joint"] = "cross"
+    pooled_text: bool = True
+    """Add the instruction's mean embedding to the time embedding, so it modulates every layer."""
     text_length: int = 32
     """The most tokens in an instruction."""
     use_state: bool = True

@@ -35,6 +35,7 @@ def released_config(transformer: Mapping[str, Any], settings: Mapping[str, Any])
         eps=transformer["eps"],
         patch=(transformer["patch_size"][1], transformer["patch_size"][2]),
         absolute_positions=False,
+        pooled_text=False,
         text_length=_TEXT_ROWS,
         use_state=False,
         prediction="velocity",

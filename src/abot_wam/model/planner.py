@@ -25,7 +25,7 @@ class Planner:
         self.cache = KVCache(
             model.arch, tokens.capacity(), batch, model.device, model.compute_dtype
         )
-        self._text: Text = []
+        self._text = Text([], {})
 
     @torch.no_grad()
     def reset(self, embeddings: Tensor, valid: Tensor, index: Tensor | None = None) -> None:

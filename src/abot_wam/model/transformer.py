@@ -30,8 +30,17 @@ _ROUTE = {
 _HIDDEN = -1e9
 """Added to a masked score. Finite, so that padding which sees nothing yields no NaN."""
 
-Text = Sequence[dict[str, TextKeys]]
-"""The instruction, projected for each layer and tower."""
+_POOLED_EPS = 1e-3
+
+
+@dataclass(frozen=True)
+class Text:
+    """The instruction, projected for each tower."""
+
+    keys: list[dict[str, TextKeys]]
+    """One entry for each layer."""
+    pooled: dict[str, Tensor]
+    """(B, 1, width)."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,7 @@ class Conditioner(nn.Module):
         self.time = mlp(arch.freq_dim, width, width, nn.SiLU())
         self.modulation = nn.Linear(width, 6 * width)
         self.text = mlp(text_dim, width, width) if arch.text == "cross" else None
+        self.pooled = nn.Linear(text_dim, width, bias=False) if arch.pooled_text else None
         self.output_table = nn.Parameter(torch.zeros(2, width))
         nn.init.zeros_(self.modulation.weight)
         nn.init.zeros_(self.modulation.bias)
@@ -107,6 +117,9 @@ class WorldActionModel(nn.Module):
             for _ in range(arch.layers)
         ]
         self.blocks = nn.ModuleList(self.layers)
+        centre = torch.zeros(config.sizes.text_dim)
+        self.text_centre = nn.Buffer(centre, persistent=arch.pooled_text)
+        """The mean of the training instructions. Pooled text is their difference from it."""
 
     def read_text(self, embeddings: Tensor, valid: Tensor, index: Tensor | None = None) -> Text:
         """Project instructions (U, L, text_dim) for cross-attention, once for all passes.
@@ -116,12 +129,16 @@ class WorldActionModel(nn.Module):
         """
         pick = slice(None) if index is None else index
         bias = torch.where(valid, 0.0, _HIDDEN)[pick, None, None]
-        text: list[dict[str, TextKeys]] = [{} for _ in self.layers]
+        mean = (embeddings * valid[..., None]).sum(1) / valid.sum(1, keepdim=True)
+        summary = F.rms_norm(mean - self.text_centre, mean.shape[1:], eps=_POOLED_EPS)
+        text = Text([{} for _ in self.layers], {})
         for name, conditioner in self.conditioners.items():
+            if conditioner.pooled:
+                text.pooled[name] = conditioner.pooled(summary)[pick, None]
             if conditioner.text is None:
                 continue
             embedded = conditioner.text(embeddings)
-            for projected, block in zip(text, self.layers, strict=True):
+            for projected, block in zip(text.keys, self.layers, strict=True):
                 if cross := block.towers[name].cross:
                     keys, values = cross.project(embedded)
                     projected[name] = TextKeys(keys[pick], values[pick], bias)
@@ -165,13 +182,13 @@ class WorldActionModel(nn.Module):
         hidden, lanes, times = {}, {}, {}
         for name, members in towers.items():
             hidden[name] = join([self.embed[g.tag.stream.name.lower()](g) for g in members])
-            lanes[name], times[name] = self._lane(name, members, arrangement.rotations[name])
+            lanes[name], times[name] = self._lane(name, members, text, arrangement.rotations[name])
         wanted = {g.tag for g in groups if g.tag.role in (Role.NOISY, Role.DIRECT)}
         for depth, block in enumerate(self.layers):
             store = (cache.layers[depth], rows) if cache else None
             keys_only = not wanted and depth == len(self.layers) - 1
             hidden = block(
-                hidden, lanes, text[depth], None if keys_only else arrangement.bias, store
+                hidden, lanes, text.keys[depth], None if keys_only else arrangement.bias, store
             )
         outputs = {}
         for name in hidden:
@@ -182,12 +199,13 @@ class WorldActionModel(nn.Module):
         return outputs
 
     def _lane(
-        self, tower: str, groups: Sequence[Group], rotation: Tensor
+        self, tower: str, groups: Sequence[Group], text: Text, rotation: Tensor
     ) -> tuple[Lane, Sequence[Tensor]]:
         """The tower's lane, and each group's time embedding (B, R, width)."""
         conditioner, counts = self.conditioners[tower], [g.sigma.shape[1] for g in groups]
         features = noise_features(join([group.sigma for group in groups]), self.arch.freq_dim)
         time = conditioner.time(features.to(conditioner.output_table.dtype))
+        time = time + text.pooled.get(tower, 0)
         modulation = conditioner.modulation(F.silu(time))
         # Time is embedded once for each noise level, then spread over runs of one common length.
         lengths = [len(g) // n for g, n in zip(groups, counts, strict=True) for _ in range(n)]

@@ -13,6 +13,9 @@ from abot_wam.model.tokens import Group, Past
 from abot_wam.model.visibility import Role
 from abot_wam.training.features import Features
 
+_RECOVERY_COPIES = 8
+"""Extra draws of the first step after a disturbance: there, continuing the past is wrong."""
+
 
 @dataclass(frozen=True)
 class Clips:
@@ -41,7 +44,10 @@ class ClipSampler:
         self._episode = torch.repeat_interleave(data.lengths)
         self._end = data.lengths.cumsum(0)[self._episode]
         self._start = self._end - data.lengths[self._episode]
-        self._imitated = data.expert.nonzero()[:, 0]
+        recoveries = (data.expert[1:] & ~data.expert[:-1]).nonzero()[:, 0] + 1
+        self._imitated = torch.cat(
+            [data.expert.nonzero()[:, 0], recoveries.repeat(_RECOVERY_COPIES)]
+        )
         if not len(self._imitated):
             raise AbotError("The dataset has no step that is marked as the expert's.")
         texts = list(checkpoint.text.stored.values())

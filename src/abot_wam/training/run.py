@@ -57,7 +57,9 @@ def new_checkpoint(recipe: Recipe, dataset: Dataset) -> Checkpoint:
         instructions=instructions,
     )
     torch.manual_seed(recipe.seed)
-    return Checkpoint(manifest, embeddings)
+    checkpoint = Checkpoint(manifest, embeddings)
+    checkpoint.model.text_centre.copy_(torch.stack([rows.mean(0) for rows in embeddings]).mean(0))
+    return checkpoint
 
 
 class Trainer:
