@@ -24,7 +24,7 @@ format: $(READY)
 
 # One thread, because two slow down badly when anything else needs a core.
 retrain: $(READY)
-	$(BIN)/abot collect --task fetch --episodes 2000 --seed 0 --out runs/fetch-data
+	$(BIN)/abot collect --task fetch --episodes 3000 --seed 0 --out runs/fetch-data
 	OMP_NUM_THREADS=1 $(BIN)/abot train --recipe demo --data runs/fetch-data --out runs/demo
 
 $(READY): pyproject.toml constraints.txt | $(BIN)/pip
