@@ -32,6 +32,12 @@ class Timing:
     """Actions that are committed by default; they run while the policy thinks."""
     max_prefix: int
     """The longest prefix that the policy was trained with."""
+    lead: int = 0
+    """Steps by which the first chunk, and the first stride, fall short of the others."""
+
+    def plans_at(self, step: int) -> bool:
+        """Whether a chunk is due at `step`."""
+        return step == 0 or (step + self.lead) % self.stride == 0
 
 
 class Dream(Protocol):
@@ -54,7 +60,7 @@ class Chunk:
 
 
 class Policy(Protocol):
-    """Call `reset`, then `observe` at every step, and `act` at steps 0, stride, 2 stride, ..."""
+    """Call `reset`, then `observe` at every step, and `act` wherever `timing.plans_at`."""
 
     @property
     def embodiment(self) -> Embodiment:

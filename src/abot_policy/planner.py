@@ -62,7 +62,7 @@ class Planner:
         if step.number == 0:
             self._plan = np.tile(policy.embodiment.hold(step.observation.state), (timing.prefix, 1))
         policy.observe(step.observation, step.executed)
-        if step.number % timing.stride == 0:
+        if timing.plans_at(step.number):
             if task.steps - step.number > timing.horizon + SILENCE * policy.embodiment.rate:
                 raise AbotError("The policy is too slow: its chunks expire before they are made.")
             began = time.monotonic()

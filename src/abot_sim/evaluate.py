@@ -59,7 +59,7 @@ def run_episode(
             images = {name: np.zeros_like(image) for name, image in observation.images.items()}
             observation = replace(observation, images=images)
         policy.observe(observation, executed)
-        if step % timing.stride == 0:
+        if timing.plans_at(step):
             chunk = policy.act(plan[: timing.prefix])
             plan = chunk.actions
             if on_chunk:
