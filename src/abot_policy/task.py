@@ -1,10 +1,9 @@
 """One task's count of steps and its watchdogs."""
 
-import math
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 import numpy as np
@@ -37,6 +36,8 @@ class Step:
     index: int
     observation: Observation
     executed: Floats | None
+    standing: Floats | None = None
+    """At step 0, the action that leaves the executors' commands as they are, grip included."""
 
 
 class Task:
@@ -120,12 +121,13 @@ class Task:
     def _ready(self) -> list[Step]:
         ready = []
         while self._waiting and not self.ending:
-            index, observation = self._waiting[0]
-            if self.steps >= math.ceil(self._timeout * self._embodiment.rate - 1e-9):
+            index, _ = self._waiting[0]
+            if self.steps >= self._timeout * self._embodiment.rate - 1e-9:
                 self.end(Outcome.TIMEOUT, f"The time limit of {self._timeout:g} s has passed.")
             elif self._executed is None:
-                self._executed = self._embodiment.hold(observation.state)
-                ready.append(self._release(None))
+                sent = self._reports[index - 1]
+                self._executed = self._embodiment.hold(np.array([sent[n] for n in self._names]))
+                ready.append(replace(self._release(None), standing=self._executed))
             elif self._complete(index - 1) or len(self._waiting) > 1:
                 # An executor that missed a step has left its previous command in force.
                 sent = dict(zip(self._names, self._executed, strict=True))

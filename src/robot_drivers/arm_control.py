@@ -14,6 +14,8 @@ from abot_core.sensors import MAX_AGE
 from abot_core.timeline import Timeline
 
 _STILL = 1e-9
+_GRIP_SLACK = 0.05
+"""The share of its range by which a gripper may give way and still count as left alone."""
 
 
 @dataclass(frozen=True)
@@ -56,11 +58,18 @@ class ArmControl:
         self._heard = dict.fromkeys(self.names, -math.inf)
         self._sent: Trajectory | None = None
         self._sent_for = ""
+        grippers = {joint.name for group in robot.grippers for joint in group.joints}
+        self._is_gripper = np.array([name in grippers for name in self.names])
+        self._least_gap = np.full(len(self.names), math.inf)
+        """How near each joint has come to the end of the last trajectory."""
 
     def measure(self, positions: Mapping[str, float]) -> None:
         """Take measured positions (rad or m), by joint name."""
         for name in self._measured.keys() & positions.keys():
             self._measured[name], self._heard[name] = positions[name], self._clock()
+        if self._sent:
+            gap = np.abs(self._position() - self._sent.positions[-1])
+            self._least_gap = np.minimum(self._least_gap, gap)
 
     def commanded(self, step: int) -> Floats | None:
         """Where the joints (joints,) are sent by the end of `step`; None if that is unknown."""
@@ -87,6 +96,7 @@ class ArmControl:
             points.append(self._limits.step(position, velocity, position))
         positions, velocities = (np.array(column) for column in zip(*points, strict=True))
         self._sent = Trajectory(step, positions, velocities)
+        self._least_gap = np.abs(self._position() - positions[-1])
         return self._sent
 
     def _command(self, step: int) -> tuple[Floats, Floats] | None:
@@ -95,5 +105,14 @@ class ArmControl:
         # Anything may have moved the arm since the last task.
         if self._clock() - min(self._heard.values()) > MAX_AGE:
             return None
-        position = np.array(list(self._measured.values()))
+        position = self._position()
+        if self._sent:
+            # A gripper holds by being sent past where it is, so its position would let go.
+            last = self._sent.positions[-1]
+            slack = _GRIP_SLACK * (self._limits.max - self._limits.min)
+            left_alone = np.abs(position - last) <= self._least_gap + slack
+            position = np.where(self._is_gripper & left_alone, last, position)
         return self._limits.step(position, np.zeros_like(position), position)
+
+    def _position(self) -> Floats:
+        return np.array(list(self._measured.values()))

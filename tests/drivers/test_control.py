@@ -116,6 +116,22 @@ def test_a_new_task_starts_from_where_the_arm_is_now():
     assert arm.replan(200).positions[0, 0] == 1.0
 
 
+@pytest.mark.parametrize(("measured", "start"), [(0.021, 0.0), (0.026, 0.026)])
+def test_a_new_task_keeps_the_grippers_hold_unless_it_was_opened_since(measured, start):
+    timeline = following()
+    arm = arm_at(timeline)
+    closed = np.tile([0, 0, *list(MIDDLE.values())[:-1], 0], (8, 1))
+    offer(timeline, 100, closed)
+    arm.replan(100)
+    arm.measure({"gripper": 0.02})
+    timeline.follow("")
+    arm.measure({"gripper": measured})
+    timeline.follow("next")
+    assert arm.commanded(199)[-1] == pytest.approx(start)
+    offer(timeline, 200, closed)
+    assert arm.replan(200).positions[:, -1].max() == pytest.approx(start)
+
+
 def test_the_arm_does_not_start_from_an_unknown_position():
     timeline = following()
     arm = arm_at(timeline, {"elbow": 1.0})
