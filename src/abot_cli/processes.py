@@ -62,7 +62,7 @@ def stop(processes: Sequence["subprocess.Popen[bytes]"]) -> None:
 
 @contextlib.contextmanager
 def deferred_interrupts() -> Iterator[Callable[[], None]]:
-    """Hold SIGINT and SIGTERM back, and give a function that raises KeyboardInterrupt for them.
+    """Hold SIGINT, SIGTERM and SIGHUP back, and give a function that raises KeyboardInterrupt.
 
     An exception from inside rclpy's executor could leave it unable to cancel the task.
     """
@@ -73,7 +73,9 @@ def deferred_interrupts() -> Iterator[Callable[[], None]]:
             received.clear()
             raise KeyboardInterrupt
 
-    numbers = (signal.SIGINT, signal.SIGTERM)
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As nohup leaves it.
+        numbers.append(signal.SIGHUP)
     previous = {n: signal.signal(n, lambda number, _: received.append(number)) for n in numbers}
     try:
         yield check

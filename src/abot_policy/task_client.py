@@ -59,6 +59,10 @@ class TaskClient:
 
     def start(self, instruction: str, timeout: float, seed: int = 0) -> None:
         """Send a task. `timeout` is in seconds."""
+        try:
+            instruction.encode()
+        except UnicodeEncodeError as error:
+            raise AbotError("The instruction is not valid UTF-8.") from error
         goal = RunTask.Goal(instruction=instruction, timeout=float(timeout), seed=seed)
         self.feedback, self._result = RunTask.Feedback(), None
         self._goal = self._action.send_goal_async(goal, self._on_feedback)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 
 import av
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 from abot_cli import interfaces
 from abot_cli.demo_video import GAP, LABEL, TILE, TITLE, DemoVideo, Footage, compose
 from abot_cli.network import join_user_network, private_network
+from abot_cli.processes import deferred_interrupts
 from abot_core.errors import AbotError
 from abot_core.robot import load_robot
 
@@ -61,6 +63,27 @@ def test_a_ros_environment_is_kept_and_otherwise_dds_stays_on_loopback(monkeypat
     os.environ.clear()
     join_user_network()
     assert os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"].endswith("loopback.xml")
+
+
+@pytest.fixture
+def on_hangup():
+    previous = signal.getsignal(signal.SIGHUP)
+    yield lambda handler: signal.signal(signal.SIGHUP, handler)
+    signal.signal(signal.SIGHUP, previous)
+
+
+def test_a_closed_terminal_interrupts_like_ctrl_c(on_hangup):
+    on_hangup(lambda *_: pytest.fail("The hangup was not held back."))
+    with deferred_interrupts() as check:
+        signal.raise_signal(signal.SIGHUP)
+        with pytest.raises(KeyboardInterrupt):
+            check()
+
+
+def test_nohup_is_respected(on_hangup):
+    on_hangup(signal.SIG_IGN)
+    with deferred_interrupts():
+        assert signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
 
 
 @pytest.fixture

@@ -76,6 +76,10 @@ class TestOneGraph:
         assert (result.outcome, result.steps) == (result.FAULT, 0)
         assert reason in result.reason
 
+    def test_an_instruction_in_another_encoding_is_refused(self, probe):
+        with pytest.raises(AbotError, match="not valid UTF-8"):
+            probe.client.start(b"caf\xe9".decode(errors="surrogateescape"), 5)
+
     def test_a_cancel_stops_the_robot_and_the_gripper_holds(self, probe):
         probe.client.start("spin", 600)
         result = probe.client.follow(stop=lambda: probe.client.feedback.steps > 12)
