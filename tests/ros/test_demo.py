@@ -97,6 +97,17 @@ class TestDemo:
         demo.until(lambda: not demo.living())
         assert "Traceback" not in demo.process.stderr.read()
 
+    def test_ctrl_c_in_an_episode_ends_all_and_spares_an_earlier_video(self, stack, tmp_path):
+        (video := tmp_path / "demo.mp4").write_bytes(b"earlier")
+        demo = Command("demo", "--video", video)
+        stack.callback(demo.close)
+        demo.read_until("Episode 1")
+        os.killpg(demo.process.pid, signal.SIGINT)
+        assert demo.process.wait(60) == 130
+        demo.until(lambda: not demo.living())
+        assert "Traceback" not in demo.process.stderr.read()
+        assert video.read_bytes() == b"earlier"
+
     def test_episodes_on_a_fixed_arm_are_judged_and_filmed(
         self, scripted_nodes, tmp_path, monkeypatch
     ):
