@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import typer
 
-from abot_cli import inspection, learning, ros_commands
+from abot_cli import inspection, learning, ros_commands, serving
 from abot_core.errors import AbotError
 
 _EXTRAS = {
@@ -31,6 +31,7 @@ app.command()(ros_commands.run)
 app.command()(learning.collect)
 app.command()(learning.train)
 app.command("eval")(learning.evaluate)
+app.command()(serving.serve)
 app.command()(inspection.inspect)
 
 

@@ -1,0 +1,1 @@
+"""Serves any policy over WebSocket. Nothing here imports torch."""
