@@ -1,6 +1,7 @@
 """The commands that collect demonstrations, train a policy and evaluate it."""
 
 import os
+from contextlib import closing
 from dataclasses import asdict
 from enum import Enum
 from functools import partial
@@ -12,6 +13,8 @@ from typer import Option
 from abot_cli.output import AsJson, progress_bar, show
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_DEADLINE = 600.0
+"""Seconds that a server gets for a chunk. The simulator waits meanwhile."""
 
 Task = Annotated[str, Option(help="A simulated task, such as fetch or pick_place.")]
 Episodes = Annotated[int, Option(min=1, help="Number of episodes.")]
@@ -56,7 +59,7 @@ def train(
 
 def evaluate(
     *,
-    checkpoint: Annotated[str, Option(help="A checkpoint folder, or a shipped name such as demo.")],
+    checkpoint: Annotated[str, Option(help="A folder, a shipped name or ws://HOST:PORT.")],
     task: Task,
     episodes: Episodes = 100,
     seed: Seed = 0,
@@ -69,12 +72,16 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Measure a policy's closed-loop success in simulation."""
+    from abot_core.remote_policy import RemotePolicy, is_remote
+    from abot_policy.loading import open_policy
     from abot_sim import evaluate as simulated
-    from abot_wam.policy import load_policy
 
+    if is_remote(checkpoint):
+        with closing(RemotePolicy(checkpoint, mode.value, _DEADLINE)) as remote:
+            workers = min(workers, remote.offer.max_clients)
     with progress_bar("Evaluating", episodes) as progress:
         report = simulated.evaluate(
-            partial(load_policy, checkpoint, mode.value),
+            partial(open_policy, checkpoint, mode.value, _DEADLINE),
             task,
             episodes,
             seed,

@@ -3,6 +3,7 @@
 import time
 import traceback
 from collections.abc import Callable
+from concurrent.futures import Future
 from functools import partial
 from queue import SimpleQueue
 from threading import Thread
@@ -12,22 +13,27 @@ import numpy as np
 from abot_core.embodiment import Floats
 from abot_core.errors import AbotError
 from abot_core.policy import Chunk, Policy
+from abot_core.remote_policy import RemotePolicy
 from abot_policy.task import SILENCE, Outcome, Step, Task
 
 
 class Planner:
     """Makes the calls of the offline evaluation, in its order, and passes each chunk on.
 
-    `publish` gets the task, the grid index of the chunk's row 0, and the chunk.
+    `load` runs on that thread too, because CUDA graphs belong to a thread; the constructor waits
+    for it. `publish` gets the task, the grid index of the chunk's row 0, and the chunk.
     """
 
-    def __init__(self, policy: Policy, publish: Callable[[Task, int, Chunk], None]) -> None:
-        self._policy = policy
+    def __init__(
+        self, load: Callable[[], Policy], publish: Callable[[Task, int, Chunk], None]
+    ) -> None:
+        loaded: Future[Policy] = Future()
         self._publish = publish
         self._plan: Floats = np.zeros((0, 0))
         self._jobs: SimpleQueue[tuple[Task, Callable[[], None]] | None] = SimpleQueue()
-        self._thread = Thread(target=self._work, name="planner", daemon=True)
+        self._thread = Thread(target=self._work, args=(load, loaded), name="planner", daemon=True)
         self._thread.start()
+        self.policy = loaded.result()
 
     def start(self, task: Task, instruction: str, seed: int) -> None:
         """Reset the policy, and then mark `task` as prepared."""
@@ -42,7 +48,12 @@ class Planner:
         self._jobs.put(None)
         self._thread.join(timeout=2.0)
 
-    def _work(self) -> None:
+    def _work(self, load: Callable[[], Policy], loaded: "Future[Policy]") -> None:
+        try:
+            loaded.set_result(policy := load())
+        except Exception as error:
+            loaded.set_exception(error)
+            return
         for task, job in iter(self._jobs.get, None):
             try:
                 if not task.ending:
@@ -52,13 +63,15 @@ class Planner:
             except Exception as error:
                 traceback.print_exc()
                 task.end(Outcome.FAULT, f"The policy failed: {error!r}")
+        if isinstance(policy, RemotePolicy):
+            policy.close()
 
     def _reset(self, task: Task, instruction: str, seed: int) -> None:
-        self._policy.reset(instruction, seed)
+        self.policy.reset(instruction, seed)
         task.prepared = True
 
     def _step(self, task: Task, step: Step) -> None:
-        policy, timing = self._policy, self._policy.timing
+        policy, timing = self.policy, self.policy.timing
         if step.number == 0:
             self._plan = np.tile(policy.embodiment.hold(step.observation.state), (timing.prefix, 1))
         policy.observe(step.observation, step.executed)

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, Literal
+from functools import partial
+from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.task import Future
 
-from abot_core import graph
+from abot_core import graph, policy
 from abot_core.errors import AbotError
 from abot_core.grid import Grid
 from abot_core.policy import Chunk, Policy
@@ -15,8 +16,10 @@ from abot_core.robot import load_robot
 from abot_core.sensors import header_stamp
 from abot_msgs.action import RunTask
 from abot_msgs.msg import ActionChunk, Dream, Observation, PolicyStatus, SentCommand
+from abot_policy.dreamer import Dreamer
+from abot_policy.loading import Mode, open_policy
 from abot_policy.planner import Planner
-from abot_policy.task import Outcome, Step, Task
+from abot_policy.task import SILENCE, Outcome, Step, Task
 from robot_drivers.managed_node import ManagedNode
 from robot_drivers.messages import (
     LATCHED,
@@ -28,20 +31,13 @@ from robot_drivers.messages import (
 )
 from robot_drivers.spin import spin
 
-Mode = Literal["dream", "direct"]
-
-
-def load_checkpoint(checkpoint: str, mode: Mode) -> Policy:
-    """Load a local policy. No other node imports torch."""
-    from abot_wam.policy import load_policy
-
-    return load_policy(checkpoint, mode)
+_open = partial(open_policy, deadline=SILENCE)
 
 
 class PolicyNode(ManagedNode):
     """Runs one task at a time."""
 
-    def __init__(self, load: Callable[[str, Mode], Policy] = load_checkpoint) -> None:
+    def __init__(self, load: Callable[[str, Mode], Policy] = _open) -> None:
         super().__init__("policy_node", robot="", checkpoint="", mode="dream")
         self._load = load
         self._task: Task | None = None
@@ -52,17 +48,19 @@ class PolicyNode(ManagedNode):
         )
 
     def configure(self) -> None:
-        """Load the checkpoint, and refuse one that does not fit the robot."""
+        """Load the policy or connect to it, and refuse one that does not fit the robot."""
         if (mode := self.setting("mode")) not in ("dream", "direct"):
             raise AbotError(f"No mode '{mode}'. Valid names: dream, direct.")
         self._embodiment = load_robot(self.setting("robot")).embodiment
-        policy = self._load(self.setting("checkpoint"), mode)
-        policy.embodiment.require_fit(self._embodiment)
         self._grid = Grid(self._embodiment.rate)
         self._chunks = self.advertise(ActionChunk, graph.CHUNK, RELIABLE)
         self._dreams = self.advertise(Dream, graph.DREAM, RELIABLE)
-        self._planner = Planner(policy, self._publish)
+        self._dreamer = Dreamer(self.get_logger().warning)
+        self.resources.callback(self._dreamer.close)
+        load = partial(self._load, self.setting("checkpoint"), mode)
+        self._planner = Planner(load, self._publish)
         self.resources.callback(self._planner.close)
+        self._planner.policy.embodiment.require_fit(self._embodiment)
         self.listen(SentCommand, graph.SENT, self._on_report, RELIABLE)
         self.listen(Observation, graph.OBSERVATION, self._on_observation, RELIABLE)
         self.every(self._grid, lambda _: self._update())
@@ -153,12 +151,16 @@ class PolicyNode(ManagedNode):
         channels, actions = self._embodiment.channel_names, float32s(chunk.actions)
         self._chunks.publish(ActionChunk(channels=channels, actions=actions, **common))
         if chunk.dream and self._dreams.get_subscription_count():
-            images = [
-                image_message(frame, self._grid.stamp(index + ahead), camera)
-                for camera, frames in chunk.dream.decode().items()
-                for ahead, frame in zip(chunk.dream.steps, frames, strict=True)
-            ]
-            self._dreams.publish(Dream(images=images, **common))
+            self._dreamer.offer(partial(self._publish_dream, index, chunk.dream, common))
+
+    def _publish_dream(self, index: int, dream: policy.Dream, common: dict[str, Any]) -> None:
+        """Called on the dreamer's thread."""
+        images = [
+            image_message(frame, self._grid.stamp(index + ahead), camera)
+            for camera, frames in dream.decode().items()
+            for ahead, frame in zip(dream.steps, frames, strict=True)
+        ]
+        self._dreams.publish(Dream(images=images, **common))
 
 
 if __name__ == "__main__":

@@ -47,6 +47,21 @@ def test_step_0_waits_for_the_policy_and_for_every_executor():
     assert task.observe(102, seen(0))[0].number == 0
 
 
+def test_step_0_stands_at_the_commands_in_force_and_not_at_the_measured_state():
+    task = Task("task", EMBODIMENT, 1.0)
+    task.prepared = True
+    task.report(99, sent(0.25))
+    (step,) = task.observe(100, seen(0.5))
+    assert step.standing.tolist() == [0] * 2 + [0.25] * 7
+
+
+def test_the_longest_timeout_does_not_overflow():
+    task = Task("task", EMBODIMENT, 1e308)
+    task.prepared = True
+    task.report(99, sent(0))
+    assert task.observe(100, seen(0))
+
+
 def test_a_step_waits_for_what_was_really_sent(task):
     task.report(100, sent(0.3, NAMES[:2]))
     assert not task.observe(101, seen(101))
@@ -118,7 +133,7 @@ class Counting:
 
 def plan(policy, task):
     published = []
-    planner = Planner(policy, lambda task, index, chunk: published.append(index))
+    planner = Planner(lambda: policy, lambda task, index, chunk: published.append(index))
     planner.start(task, "go", 0)
     for number in range(9):
         planner.submit(task, Step(number, 100 + number, seen(7), None))
