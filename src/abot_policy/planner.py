@@ -72,8 +72,8 @@ class Planner:
 
     def _step(self, task: Task, step: Step) -> None:
         policy, timing = self.policy, self.policy.timing
-        if step.number == 0:
-            self._plan = np.tile(policy.embodiment.hold(step.observation.state), (timing.prefix, 1))
+        if step.standing is not None:
+            self._plan = np.tile(step.standing, (timing.prefix, 1))
         policy.observe(step.observation, step.executed)
         if timing.plans_at(step.number):
             if task.steps - step.number > timing.horizon + SILENCE * policy.embodiment.rate:

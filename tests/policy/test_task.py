@@ -136,7 +136,8 @@ def plan(policy, task):
     planner = Planner(lambda: policy, lambda task, index, chunk: published.append(index))
     planner.start(task, "go", 0)
     for number in range(9):
-        planner.submit(task, Step(number, 100 + number, seen(7), None))
+        standing = None if number else EMBODIMENT.hold(seen(7).state)
+        planner.submit(task, Step(number, 100 + number, seen(8), None, standing))
     planner.close()
     return published
 
