@@ -12,17 +12,18 @@ import torch
 import typer
 
 from abot_core.embodiment import Floats, Image
-from abot_core.policy import Chunk, Observation
+from abot_core.policy import Chunk, Mode, Observation
 from abot_sim.env import Env
 from abot_sim.evaluate import run_episode
-from abot_wam.checkpoint import Checkpoint, load_checkpoint
-from abot_wam.policy import Mode, WorldActionPolicy
+from abot_wam.checkpoint import SmallCheckpoint
+from abot_wam.loading import load_checkpoint
+from abot_wam.policy import WorldActionPolicy
 
 
 class Recorded(WorldActionPolicy):
     """A policy that keeps an episode's inputs and chunks, and times itself."""
 
-    def __init__(self, checkpoint: Checkpoint, mode: Mode) -> None:
+    def __init__(self, checkpoint: SmallCheckpoint, mode: Mode) -> None:
         super().__init__(checkpoint, mode)
         self.seconds: list[float] = []
 
@@ -67,7 +68,7 @@ def dream_errors(policy: Recorded) -> list[tuple[str, float, float]]:
 
 
 @torch.inference_mode()
-def probe_rows(policy: Recorded, checkpoint: Checkpoint) -> tuple[Floats, Floats]:
+def probe_rows(policy: Recorded, checkpoint: SmallCheckpoint) -> tuple[Floats, Floats]:
     """Each step's latent actions, and its true action: base velocity and change in joint target."""
     frames = np.stack([np.stack(list(seen.images.values())) for seen in policy.seen])
     latent = checkpoint.label_motion(torch.from_numpy(frames)).flatten(1).numpy()[1:]
@@ -91,7 +92,6 @@ def main(
     direct: bool = False,
 ) -> None:
     """Run the episodes on one thread, and print one JSON object."""
-    torch.set_num_threads(1)
     loaded = load_checkpoint(checkpoint)
     policy, errors, rows, successes = Recorded(loaded, "direct" if direct else "dream"), [], [], 0
     with closing(Env(task)) as env:

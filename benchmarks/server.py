@@ -35,10 +35,11 @@ ZERO = np.zeros(12, np.float32)
 class Idle:
     """A policy that takes no time."""
 
-    embodiment, rest_action = ROBOT, ZERO
+    embodiment = ROBOT
 
     def __init__(self, timing: Timing) -> None:
         self.timing, self._step = timing, -1
+        self.skipped = np.tile(ZERO, (timing.lead, 1))
 
     def reset(self, instruction: str, seed: int = 0) -> None:
         """Start counting."""

@@ -6,10 +6,12 @@ from typing import NoReturn
 
 import typer
 
-from abot_cli import inspection, learning, ros_commands, serving
+from abot_cli import benchmarking, importing, inspection, learning, ros_commands, serving
 from abot_core.errors import AbotError
 
 _EXTRAS = {
+    "diffusers": "released",
+    "ftfy": "released",
     "mujoco": "sim",
     "rclpy": "ros",
     "safetensors": "model",
@@ -32,6 +34,8 @@ app.command()(learning.collect)
 app.command()(learning.train)
 app.command("eval")(learning.evaluate)
 app.command()(serving.serve)
+app.command("import")(importing.import_weights)
+app.command()(benchmarking.bench)
 app.command()(inspection.inspect)
 
 

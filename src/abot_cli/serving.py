@@ -8,6 +8,7 @@ from typing import Annotated
 
 from typer import Option
 
+from abot_cli import model_options as options
 from abot_cli.learning import Mode
 
 
@@ -17,20 +18,24 @@ def serve(
     host: Annotated[str, Option(help="Any but loopback needs ABOT_API_KEY.")] = "127.0.0.1",
     mode: Annotated[Mode, Option(help="Act through the dreamed video, or skip it.")] = Mode.DREAM,
     max_clients: Annotated[int, Option(min=1, help="Each has a cache of its own.")] = 1,
-    threads: Annotated[int, Option(min=1, help="CPU threads for the model.")] = 1,
+    video_steps: options.VideoSteps = None,
+    action_steps: options.ActionSteps = None,
+    guidance: options.Guidance = None,
+    device: options.Device = None,
+    dtype: options.Dtype = None,
+    threads: options.Threads = None,
 ) -> None:
     """Serve a policy over WebSocket until Ctrl-C."""
-    import torch
-
-    from abot_wam.checkpoint import load_checkpoint
+    from abot_wam.hardware import Hardware
+    from abot_wam.loading import load_checkpoint
     from abot_wam.policy import WorldActionPolicy
     from abot_wam.server.hosting import serving
 
-    weights = cache(lambda: load_checkpoint(checkpoint))
+    weights = cache(lambda: load_checkpoint(checkpoint, Hardware(device, dtype, threads)))
 
     def make_policy() -> WorldActionPolicy:
-        torch.set_num_threads(threads)
-        return WorldActionPolicy(weights(), mode.value)
+        sampling = weights().manifest.sampling.changed(video_steps, action_steps, guidance)
+        return WorldActionPolicy(weights(), mode.value, sampling)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (

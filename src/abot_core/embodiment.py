@@ -30,11 +30,11 @@ class Channel:
     """One element of the action vector, and of the state vector that measures it.
 
     A `base` channel is a velocity in the base frame (m/s or rad/s). A `joint` or `gripper` channel
-    is a position (rad or m).
+    is a position (rad or m). An `input` goes to a benchmark's own controller, and has no state.
     """
 
     name: str
-    kind: Literal["base", "joint", "gripper"]
+    kind: Literal["base", "joint", "gripper", "input"]
 
 
 @dataclass(frozen=True)

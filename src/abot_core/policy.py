@@ -7,9 +7,12 @@ velocity throughout.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 from abot_core.embodiment import Embodiment, Floats, Image
+
+Mode = Literal["dream", "direct"]
+"""Act through the dreamed video and latent actions, or without them."""
 
 
 @dataclass(frozen=True)

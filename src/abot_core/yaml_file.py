@@ -14,18 +14,29 @@ T = TypeVar("T")
 MAX_BYTES = 256 * 1024
 
 
-def read_yaml(path: Path, schema: type[T]) -> T:
-    """Parse `path` as YAML 1.2 (so `1e-4` is a number, and a repeated key is an error)."""
-    if path.stat().st_size > MAX_BYTES:
-        raise AbotError(f"{path} is larger than the limit of {MAX_BYTES // 1024} KB.")
+def read_yaml(source: Path | str, schema: type[T]) -> T:
+    """Parse a file or a text as YAML 1.2, and so also JSON.
+
+    `1e-4` is a number, and a repeated key is an error.
+    """
+    name, size = (
+        (source, source.stat().st_size) if isinstance(source, Path) else ("The text", len(source))
+    )
+    if size > MAX_BYTES:
+        raise AbotError(f"{name} is larger than the limit of {MAX_BYTES // 1024} KB.")
     try:
-        data = YAML(typ="safe", pure=True).load(path)
+        data = YAML(typ="safe", pure=True).load(source)
     except (YAMLError, RecursionError, TypeError, ValueError) as error:
-        raise AbotError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+        raise AbotError(f"{name} is not valid YAML: {' '.join(str(error).split())}") from error
+    return validate(data, schema, str(name))
+
+
+def validate(data: object, schema: type[T], name: str) -> T:
+    """`data` as a `schema`. An error starts with `name`, and lists every fault."""
     try:
         return TypeAdapter(schema).validate_python(data)
     except ValidationError as error:
-        raise AbotError(f"{path}: {'; '.join(_faults(error))}") from error
+        raise AbotError(f"{name}: {'; '.join(_faults(error))}") from error
 
 
 def _faults(error: ValidationError) -> Iterator[str]:

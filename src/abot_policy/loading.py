@@ -1,11 +1,7 @@
 """Turns a checkpoint argument into a policy. Only a local one imports torch."""
 
-from typing import Literal
-
-from abot_core.policy import Policy
+from abot_core.policy import Mode, Policy
 from abot_core.remote_policy import RemotePolicy, is_remote
-
-Mode = Literal["dream", "direct"]
 
 
 def open_policy(checkpoint: str, mode: Mode, deadline: float) -> Policy:

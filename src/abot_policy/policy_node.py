@@ -11,13 +11,13 @@ from rclpy.task import Future
 from abot_core import graph, policy
 from abot_core.errors import AbotError
 from abot_core.grid import Grid
-from abot_core.policy import Chunk, Policy
+from abot_core.policy import Chunk, Mode, Policy
 from abot_core.robot import load_robot
 from abot_core.sensors import header_stamp
 from abot_msgs.action import RunTask
 from abot_msgs.msg import ActionChunk, Dream, Observation, PolicyStatus, SentCommand
 from abot_policy.dreamer import Dreamer
-from abot_policy.loading import Mode, open_policy
+from abot_policy.loading import open_policy
 from abot_policy.planner import Planner
 from abot_policy.task import SILENCE, Outcome, Step, Task
 from robot_drivers.managed_node import ManagedNode

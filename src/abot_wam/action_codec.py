@@ -19,6 +19,7 @@ class ActionCodec(nn.Module):
         super().__init__()
         relative = torch.tensor([channel.kind == "joint" for channel in embodiment.channels])
         self.register_buffer("relative", relative)
+        self.has_offsets = bool(relative.any())
         self.state = Standardiser(len(relative))
         self.action = Standardiser(len(relative))
 

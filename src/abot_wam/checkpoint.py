@@ -1,64 +1,92 @@
-"""A checkpoint: one folder with `config.json` and `model.safetensors`."""
+"""A checkpoint in memory: the transformer, its statistics, and the encoders around it."""
 
-import json
-import re
-import tempfile
-from dataclasses import asdict, dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from huggingface_hub import snapshot_download
-from pydantic import TypeAdapter
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save
+import numpy as np
+import torch
 from torch import Tensor, nn
 
-from abot_core.embodiment import SLOTS, Embodiment
-from abot_core.errors import AbotError
-from abot_core.resources import resolve
+from abot_core.embodiment import SLOTS, Image, View
 from abot_wam.action_codec import ActionCodec
-from abot_wam.config import ModelConfig, Sampling
 from abot_wam.latent_action import LatentActionEncoder
+from abot_wam.manifest import Manifest, SmallEncoders, new_folder, write_checkpoint
 from abot_wam.model.tokens import TokenMaker
 from abot_wam.model.transformer import WorldActionModel
 from abot_wam.text import TextEncoder
 from abot_wam.video_tokenizer import VideoTokenizer
 
-FORMAT = 1
-_CONFIG, _WEIGHTS = "config.json", "model.safetensors"
+Frames = Sequence[Sequence[Image]]
+"""For consecutive steps, each camera's image."""
+VideoStream = Callable[[Frames], tuple[Tensor, Tensor]]
+"""Encodes one episode. It gets the first step alone, then the steps from each plan to the next.
+
+It returns video latents (frames, V, channels, rows, columns) and latent actions (stride, V, dim).
+"""
 
 
-@dataclass(frozen=True)
-class Manifest:
-    """The content of `config.json`, apart from the format version."""
+class Checkpoint(nn.Module, ABC):
+    """What a policy needs. Subclasses bring the encoders for video and text."""
 
-    embodiment: Embodiment
-    model: ModelConfig
-    sampling: Sampling
-    tokenizer_width: int
-    latent_encoder_width: int
-    text_encoder: str
-    instructions: tuple[str, ...]
-    """The training instructions, whose embeddings are stored."""
-
-
-class Checkpoint(nn.Module):
-    """All the networks and statistics that a policy needs."""
-
-    def __init__(self, manifest: Manifest, embeddings: list[Tensor]) -> None:
+    def __init__(self, manifest: Manifest, device: str | torch.device = "cpu") -> None:
         super().__init__()
-        config, sizes = manifest.model, manifest.model.sizes
         self.manifest = manifest
-        self.model = WorldActionModel(config)
+        with torch.device(device):
+            self.model = WorldActionModel(manifest.model)
         self.codec = ActionCodec(manifest.embodiment)
-        self.tokenizer = VideoTokenizer(sizes.video_channels, manifest.tokenizer_width)
-        self.latent_encoder = (
-            LatentActionEncoder(sizes.latent_dim, manifest.latent_encoder_width)
-            if config.architecture.latent
-            else None
-        )
-        self.tokens = TokenMaker(config, [SLOTS.index(v.slot) for v in manifest.embodiment.views])
+        slots = [SLOTS.index(view.slot) for view in manifest.embodiment.views]
+        self.tokens = TokenMaker(manifest.model, slots)
+
+    @abstractmethod
+    def embed(self, instruction: str, guided: bool) -> tuple[Tensor, Tensor]:
+        """The arguments of `read_text`. If `guided`, a second row has no instruction."""
+
+    @abstractmethod
+    def accepts(self, view: View, height: int, width: int) -> bool:
+        """Whether a camera may give images of this size."""
+
+    @abstractmethod
+    def video_stream(self) -> VideoStream:
+        """An encoder for a new episode."""
+
+    @abstractmethod
+    def decode(self, latents: Tensor) -> Tensor:
+        """Latents (frames, V, channels, rows, columns) to uint8 (frames, V, height, width, 3)."""
+
+
+class SmallCheckpoint(Checkpoint):
+    """A model that `abot train` makes from nothing, with encoders of its own."""
+
+    def __init__(self, manifest: Manifest, embeddings: Sequence[Tensor]) -> None:
+        super().__init__(manifest)
+        sizes, arch, encoders = manifest.model.sizes, self.model.arch, manifest.encoders
+        assert isinstance(encoders, SmallEncoders)
+        self.tokenizer = VideoTokenizer(sizes.video_channels, encoders.tokenizer_width)
+        self.latent_encoder = None
+        if arch.latent:
+            self.latent_encoder = LatentActionEncoder(
+                sizes.latent_dim, encoders.latent_encoder_width
+            )
         stored = dict(zip(manifest.instructions, embeddings, strict=True))
-        self.text = TextEncoder(manifest.text_encoder, config.architecture.text_length, stored)
+        self.text = TextEncoder(encoders.text_encoder, arch.text_length, stored)
+
+    def embed(self, instruction: str, guided: bool) -> tuple[Tensor, Tensor]:
+        """The instruction's embeddings. These models have no branch without one."""
+        rows = self.text.embed(instruction)[None]
+        return rows, rows.new_ones(rows.shape[:2])
+
+    def accepts(self, view: View, height: int, width: int) -> bool:
+        """Only the size that it was trained on, to which `camera_node` resizes."""
+        return (height, width) == (view.height, view.width)
+
+    def video_stream(self) -> VideoStream:
+        """Each frame is encoded on its own, so there is no state."""
+        return self._encode
+
+    def decode(self, latents: Tensor) -> Tensor:
+        """Decode each frame on its own."""
+        return self.tokenizer.decode(latents)
 
     def label_motion(self, images: Tensor) -> Tensor:
         """Latent actions (T, V, latent_dim) between uint8 frames (T + 1, V, height, width, 3)."""
@@ -68,53 +96,13 @@ class Checkpoint(nn.Module):
 
     def save(self, folder: Path) -> None:
         """Write a new `folder`, which appears whole or not at all."""
-        tensors = self.state_dict() | {
-            f"text.{i}": e for i, e in enumerate(self.text.stored.values())
-        }
-        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".saving-") as scratch:
-            (staged := Path(scratch) / folder.name).mkdir()
-            (staged / _WEIGHTS).write_bytes(save({k: v.contiguous() for k, v in tensors.items()}))
-            config = json.dumps({"format": FORMAT, **asdict(self.manifest)}, indent=1)
-            (staged / _CONFIG).write_text(config + "\n")
-            staged.rename(folder)
+        texts = {f"text.{index}": rows for index, rows in enumerate(self.text.stored.values())}
+        with new_folder(folder) as staged:
+            write_checkpoint(staged, self.manifest, (self.state_dict() | texts).items())
 
-
-def locate(name: str | Path) -> Path:
-    """The folder of a checkpoint that is given as a path, a shipped name or a Hugging Face id."""
-    try:
-        return resolve(name, "checkpoints", "", "checkpoint")
-    except AbotError as missing:
-        # A mistyped path into a folder that exists is not sent to the Hub.
-        if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", str(name)) or Path(name).parent.exists():
-            raise
-        try:
-            return Path(snapshot_download(str(name), allow_patterns=[_CONFIG, _WEIGHTS]))
-        except (OSError, ValueError) as error:
-            raise AbotError(f"{missing} Hugging Face did not provide it either.") from error
-
-
-def read_manifest(folder: Path) -> Manifest:
-    """Read and check `config.json`."""
-    try:
-        config = json.loads((folder / _CONFIG).read_bytes())
-        if (version := config.pop("format")) != FORMAT:
-            raise AbotError(f"{folder} has format {version}; this abot reads format {FORMAT}.")
-        return TypeAdapter(Manifest).validate_python(config)
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-        cause = " ".join(str(error).split())
-        raise AbotError(f"{folder} has no readable checkpoint {_CONFIG}: {cause}") from error
-
-
-def load_checkpoint(name: str | Path) -> Checkpoint:
-    """Load a checkpoint onto the CPU."""
-    folder = locate(name)
-    manifest = read_manifest(folder)
-    try:
-        tensors = load_file(folder / _WEIGHTS)
-        embeddings = [tensors.pop(f"text.{i}") for i in range(len(manifest.instructions))]
-        checkpoint = Checkpoint(manifest, embeddings)
-        checkpoint.load_state_dict(tensors)
-    except (OSError, SafetensorError, KeyError, RuntimeError) as error:
-        cause = " ".join(str(error).split())
-        raise AbotError(f"{folder / _WEIGHTS} is damaged or incomplete: {cause}") from error
-    return checkpoint
+    def _encode(self, frames: Frames) -> tuple[Tensor, Tensor]:
+        arch = self.model.arch
+        images = torch.from_numpy(np.array(frames)).to(self.model.device)
+        images = images.expand(arch.timing.stride + 1, *images.shape[1:])
+        seen = [arch.timing.stride + step for step in arch.seen_steps]
+        return self.tokenizer.encode(images[seen]), self.label_motion(images)

@@ -1,8 +1,11 @@
 """Settings of the model and of its sampler. Every size of model is one `ModelConfig`."""
 
-from dataclasses import dataclass, field
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
+from abot_core.errors import AbotError
 from abot_core.policy import Timing
 
 
@@ -11,10 +14,13 @@ class Settings:
 
     __pydantic_config__: ClassVar = {"extra": "forbid", "allow_inf_nan": False}
 
+    def _require(self, rules: Mapping[str, bool]) -> None:
+        for rule, holds in rules.items():
+            if not holds:
+                raise ValueError(rule)
+
     def _require_positive(self, *names: str) -> None:
-        for name in names:
-            if getattr(self, name) <= 0:
-                raise ValueError(f"{name} must be above 0")
+        self._require({f"{name} must be above 0": getattr(self, name) > 0 for name in names})
 
 
 @dataclass(frozen=True)
@@ -81,7 +87,9 @@ class Architecture(Settings):
     """Steps from the observation to each real frame of its history block."""
 
     def __post_init__(self) -> None:
-        self._require_positive("layers", "heads", "head_dim", "text_length", "steps_per_frame")
+        self._require_positive(
+            "layers", "heads", "head_dim", "eps", "text_length", "steps_per_frame"
+        )
         timing = self.timing
         towers = [tower for tower in (self.video, self.latent, self.action) if tower]
         rules = {
@@ -97,14 +105,19 @@ class Architecture(Settings):
             ),
             "stride must be a multiple of steps_per_frame": timing.stride % self.steps_per_frame
             == 0,
+            "lead must be 0, or one frame's steps in a model without prefix or state": (
+                timing.lead == 0
+                or (
+                    timing.lead == self.steps_per_frame
+                    and not (timing.max_prefix or self.use_state)
+                )
+            ),
             "dream_steps must lie between 0 and the horizon": bool(self.dream_steps)
             and all(0 <= step <= timing.horizon for step in self.dream_steps),
             "seen_steps must lie between -stride and 0": bool(self.seen_steps)
             and all(-timing.stride <= step <= 0 for step in self.seen_steps),
         }
-        for rule, holds in rules.items():
-            if not holds:
-                raise ValueError(rule)
+        self._require(rules)
 
 
 @dataclass(frozen=True)
@@ -135,9 +148,13 @@ class Schedule(Settings):
 
     steps: int
     shift: float = 1.0
+    guidance: float = 1.0
+    """How far to extrapolate from no instruction to the instruction; 1 is no guidance."""
 
     def __post_init__(self) -> None:
         self._require_positive("steps", "shift")
+        if not 1 <= self.guidance < math.inf:
+            raise ValueError("guidance must be at least 1")
 
 
 @dataclass(frozen=True)
@@ -147,3 +164,21 @@ class Sampling(Settings):
     video: Schedule = Schedule(2)
     latent: Schedule = Schedule(2)
     action: Schedule = Schedule(4)
+
+    def changed(
+        self, video_steps: int | None, action_steps: int | None, guidance: float | None
+    ) -> "Sampling":
+        """These settings with other step counts, or another guidance of the video, where given."""
+        if guidance is not None and not math.isfinite(guidance):
+            raise AbotError("The guidance must be a finite number.")
+        video = replace(
+            self.video,
+            steps=video_steps or self.video.steps,
+            guidance=guidance or self.video.guidance,
+        )
+        action = replace(self.action, steps=action_steps or self.action.steps)
+        return replace(self, video=video, action=action)
+
+    def guided(self, *stages: str) -> bool:
+        """Whether any of the named stages, or by default any at all, uses guidance."""
+        return any(getattr(self, stage).guidance != 1 for stage in stages or vars(self))

@@ -1,8 +1,7 @@
 """A checkpoint behind the policy interface: images and robot units in, robot units out."""
 
-from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, get_args
 
 import numpy as np
 import torch
@@ -10,54 +9,73 @@ from torch import Tensor
 
 from abot_core.embodiment import Embodiment, Floats, Image
 from abot_core.errors import AbotError
-from abot_core.policy import Chunk, Observation, Timing
-from abot_wam.checkpoint import Checkpoint, load_checkpoint
+from abot_core.policy import Chunk, Mode, Observation, Timing
+from abot_wam.checkpoint import Checkpoint
+from abot_wam.config import Sampling
+from abot_wam.hardware import Hardware
+from abot_wam.loading import load_checkpoint
+from abot_wam.model.flow import Noise, gaussian
 from abot_wam.model.planner import Planner
 from abot_wam.model.tokens import Past
 from abot_wam.model.visibility import Role
 
-Mode = Literal["dream", "direct"]
+_WARM_UP_CHUNKS = 4
 
 
 @dataclass(frozen=True)
 class LatentDream:
-    """Dreamed video tokens (1, N, features), decoded on request."""
+    """Dreamed video latents (frames, V, channels, rows, columns), decoded on request."""
 
     checkpoint: Checkpoint
-    values: Tensor
-
-    @property
-    def steps(self) -> tuple[int, ...]:
-        """For each dreamed frame, the steps from the chunk's observation to it."""
-        return self.checkpoint.model.arch.dream_steps
+    latents: Tensor
+    steps: tuple[int, ...]
+    """For each dreamed frame, the steps from the chunk's observation to it."""
 
     @torch.inference_mode()
     def decode(self) -> dict[str, Image]:
         """RGB frames (frames, height, width, 3) by camera name."""
-        latents = self.checkpoint.tokens.latents(self.values)[0]
-        images = self.checkpoint.tokenizer.decode(latents).cpu().numpy()
+        images = self.checkpoint.decode(self.latents).cpu().numpy()
         views = self.checkpoint.manifest.embodiment.views
         return {view.name: images[:, index].copy() for index, view in enumerate(views)}
 
 
-class WorldActionPolicy:
-    """Implements `abot_core.policy.Policy`, on the device that the checkpoint is on."""
+def _seeded(seed: int) -> Noise:
+    return gaussian(torch.Generator().manual_seed(seed))
 
-    def __init__(self, checkpoint: Checkpoint, mode: Mode = "dream") -> None:
-        if mode not in get_args(Mode):
-            raise AbotError(f"Unknown mode '{mode}'. Valid modes: {', '.join(get_args(Mode))}.")
+
+class WorldActionPolicy:
+    """Implements `abot_core.policy.Policy`, on the device that the checkpoint is on.
+
+    Policies can share a checkpoint. `sampling` replaces its step counts and guidance, and `noise`
+    turns an episode's seed into its source of noise. On CUDA, the constructor compiles and warms
+    up; the policy must then be used on the same thread.
+    """
+
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        mode: Mode = "dream",
+        sampling: Sampling | None = None,
+        noise: Callable[[int], Noise] = _seeded,
+    ) -> None:
+        manifest, sampling = checkpoint.manifest, sampling or checkpoint.manifest.sampling
+        if mode not in manifest.modes:
+            modes = ", ".join(manifest.modes) or "none, as its action tower is untrained"
+            raise AbotError(
+                f"This checkpoint was not trained for the mode '{mode}'. Its modes: {modes}."
+            )
+        if sampling.guided() and manifest.encoders != "wan":
+            raise AbotError("This checkpoint was not trained for guidance.")
         self._checkpoint, self._mode, self._device = checkpoint, mode, checkpoint.model.device
-        self._planner = Planner(
-            checkpoint.model, checkpoint.tokens, checkpoint.manifest.sampling, 1
-        )
-        self._generator = torch.Generator()
-        self._views = torch.ones(
-            1, len(self.embodiment.views), dtype=torch.bool, device=self._device
-        )
-        self._frames: deque[Image] = deque(maxlen=self.timing.stride + 1)
-        self._executed: deque[Tensor] = deque(maxlen=self.timing.stride)
-        self._state = torch.empty(0)
+        self.planner = Planner(checkpoint.model, checkpoint.tokens, sampling, batch=1)
+        self._views = torch.ones(1, len(self.embodiment.views), device=self._device).bool()
+        self.rest_action: Floats = checkpoint.codec.action.mean.cpu().numpy()
+        """The action (channels,) that the model knows as zero."""
+        self._seeded = noise
         self._step: int | None = None
+        if self._device.type == "cuda":
+            self.planner.compile()
+            self._warm_up()
 
     @property
     def embodiment(self) -> Embodiment:
@@ -69,88 +87,127 @@ class WorldActionPolicy:
         """Horizon, stride and prefix."""
         return self._checkpoint.model.arch.timing
 
+    @torch.inference_mode()
     def reset(self, instruction: str, seed: int = 0) -> None:
         """Start an episode. The same seed and inputs give the same chunks."""
         self._step = None
-        text = self._checkpoint.text.embed(instruction)[None].to(self._device)
-        self._planner.reset(text, text.new_ones(text.shape[:2], dtype=torch.bool))
-        self._generator.manual_seed(seed)
+        if not instruction.strip():
+            raise AbotError("The instruction is empty.")
+        rows, counts = self._checkpoint.embed(instruction, self.planner.sampling.guided())
+        self.planner.reset(rows.to(self._device), counts.to(self._device))
+        self._noise, self._encode = self._seeded(seed), self._checkpoint.video_stream()
+        self._frames: list[list[Image]] = []
+        self._executed: list[Floats] = []
+        self.skipped = np.tile(self.rest_action, (self.timing.lead, 1))
+        """What the history holds for the steps (lead, channels) that the first chunk leaves out."""
         self._step = -1
 
     @torch.inference_mode()
     def observe(self, observation: Observation, executed: Floats | None) -> None:
-        """Record a step. Each stride, the steps since the last plan enter the history."""
+        """Record a step. Where a plan is due, the steps since the last one enter the history."""
         if self._step is None:
             raise AbotError("Call reset before observe.")
-        frames, state = self._stack(observation), self._vector(observation.state, "state")
-        if self._step < 0:  # Nothing came before; these stand-ins are masked out.
-            self._frames.extend([frames] * self.timing.stride)
-            self._executed.extend([state] * self.timing.stride)
-        else:
+        images, state = self._images(observation), np.zeros_like(self.rest_action)
+        if self._checkpoint.model.arch.use_state or self._checkpoint.codec.has_offsets:
+            state = self._vector(observation.state, "state")
+        if self._step >= 0:
             self._executed.append(self._vector(executed, "executed action"))
-        self._frames.append(frames)
-        self._state = state[None]
+        self._frames.append(images)
         self._step += 1
-        chunk, offset = divmod(self._step, self.timing.stride)
-        if offset == 0:
-            self._planner.remember(self._checkpoint.tokens.history(chunk, self._past(chunk > 0)))
+        if self.timing.plans_at(self._step):
+            self._state = torch.tensor(state, device=self._device)[None]
+            self._chunk = -(-self._step // self.timing.stride)
+            self._remember()
 
     @torch.inference_mode()
     def act(self, committed: Floats) -> Chunk:
         """Plan from the latest observation, after the `committed` actions (steps, channels)."""
-        timing, count, codec = self.timing, len(committed), self._checkpoint.codec
-        if self._step is None or self._step < 0 or self._step % timing.stride:
-            raise AbotError(f"Call act after observing step 0, {timing.stride}, and so on.")
+        timing, count, checkpoint = self.timing, len(committed), self._checkpoint
+        if self._step is None or self._step < 0 or not timing.plans_at(self._step):
+            second = timing.stride - timing.lead
+            raise AbotError(f"Call act after observing step 0, {second}, and so on.")
         if count > timing.max_prefix:
             raise AbotError(f"{count} actions are committed; the limit is {timing.max_prefix}.")
-        chunk, steps = (
-            self._step // timing.stride,
-            torch.arange(timing.horizon, device=self._device),
-        )
-        prefix = self._state.repeat(timing.max_prefix, 1)
-        for row, action in enumerate(committed):
-            prefix[row] = self._vector(action, "committed action")
-        values, valid = codec.encode(prefix[None], self._state), steps[None, : len(prefix)] < count
-        self._planner.remember(self._checkpoint.tokens.actions(Role.PREFIX, chunk, values, valid))
-        dream = None
+        prefix = [self._vector(action, "committed action") for action in committed]
+        free = torch.arange(timing.horizon, device=self._device)[None] >= count
+        with self.planner.stage("history"):
+            values = self._normalised(prefix + [self.rest_action] * (timing.max_prefix - count))
+            valid = ~free[:, : timing.max_prefix]
+            self.planner.remember(
+                checkpoint.tokens.actions(Role.PREFIX, self._chunk, values, valid)
+            )
+        skipped, dream = timing.lead if self._chunk == 0 else 0, None
         if self._mode == "dream":
-            video, *_ = self._planner.dream(chunk, self._views, self._generator)
-            dream = LatentDream(self._checkpoint, video.values)
+            first = self._first[None] if skipped else None
+            video, *_ = self.planner.dream(self._chunk, self._views, self._noise, first)
+            steps = tuple(s + timing.lead - skipped for s in checkpoint.model.arch.dream_steps)
+            dream = LatentDream(checkpoint, checkpoint.tokens.latents(video.values)[0], steps)
         role = Role.NOISY if dream else Role.DIRECT
-        planned = self._planner.act(chunk, steps[None] >= count, role, self._generator)
-        actions = torch.cat([prefix[:count], codec.decode(planned, self._state)[0, count:]])
-        return Chunk(actions.cpu().numpy(), dream)
+        planned = self.planner.act(self._chunk, free, role, self._noise)
+        actions = checkpoint.codec.decode(planned, self._state)[0, count + skipped :]
+        return Chunk(np.vstack([*prefix, actions.cpu().numpy()]), dream)
 
-    def _past(self, acted: bool) -> Past:
-        checkpoint, stride = self._checkpoint, self.timing.stride
-        frames = torch.from_numpy(np.stack(self._frames)).to(self._device)
-        seen = [stride + step for step in checkpoint.model.arch.seen_steps]
-        return Past(
-            video=checkpoint.tokenizer.encode(frames[None, seen]),
-            state=checkpoint.codec.state(self._state),
-            latent_actions=checkpoint.label_motion(frames)[None],
-            actions=checkpoint.codec.encode(torch.stack(list(self._executed))[None], self._state),
-            views=self._views,
-            observed=self._views.new_ones(1),
-            acted=self._views.new_full((1, stride), acted),
-        )
+    def _remember(self) -> None:
+        """Move the recorded steps into the history. With a lead, the first image waits a chunk."""
+        checkpoint, timing, chunk = self._checkpoint, self.timing, self._chunk
+        with self.planner.stage("encode"):
+            video, motion = self._encode(self._frames)
+        # Before the first step nothing was executed, and these stand-ins are masked out.
+        executed = self._executed or [self.rest_action] * timing.stride
+        if chunk == 1:
+            executed = [*self.skipped, *executed]
+        self._frames, self._executed = self._frames[-1:], []
+        if timing.lead and chunk == 0:
+            self._first = video
+            return
+        with self.planner.stage("history"):
+            past = Past(
+                video=(torch.cat([self._first, video]) if timing.lead and chunk == 1 else video)[
+                    None
+                ],
+                state=checkpoint.codec.state(self._state),
+                latent_actions=motion[None],
+                actions=self._normalised(executed),
+                views=self._views,
+                observed=self._views.new_ones(1),
+                acted=self._views.new_full((1, timing.stride), chunk > 0),
+            )
+            self.planner.remember(checkpoint.tokens.history(chunk, past))
 
-    def _stack(self, observation: Observation) -> Image:
+    def _warm_up(self) -> None:
+        """Run every kind of pass often enough for it to be compiled and recorded."""
+        images = {v.name: np.zeros((v.height, v.width, 3), np.uint8) for v in self.embodiment.views}
+        self.reset((*self._checkpoint.manifest.instructions, "wait")[0])
+        for step in range(_WARM_UP_CHUNKS * self.timing.stride):
+            self.observe(Observation(images, self.rest_action), self.rest_action)
+            if self.timing.plans_at(step):
+                self.act(np.tile(self.rest_action, (self.timing.prefix, 1)))
+        self._step = None
+
+    def _normalised(self, actions: list[Floats]) -> Tensor:
+        rows = np.reshape(actions, (1, len(actions), len(self.embodiment.channels)))
+        return self._checkpoint.codec.encode(self._state.new_tensor(rows), self._state)
+
+    def _images(self, observation: Observation) -> list[Image]:
         for view in self.embodiment.views:
-            image, shape = observation.images.get(view.name), (view.height, view.width, 3)
-            if image is None or image.shape != shape or image.dtype != np.uint8:
-                found = "nothing" if image is None else f"{image.dtype} {image.shape}"
-                raise AbotError(f"Camera '{view.name}' must give uint8 {shape}, not {found}.")
-        return np.stack([observation.images[view.name] for view in self.embodiment.views])
+            image = observation.images.get(view.name)
+            if image is None:
+                raise AbotError(f"The observation has no image from the camera '{view.name}'.")
+            rgb = image.dtype == np.uint8 and image.shape[2:] == (3,) and image.size
+            if not (rgb and self._checkpoint.accepts(view, *image.shape[:2])):
+                wanted, found = (view.height, view.width, 3), f"{image.dtype} {image.shape}"
+                raise AbotError(f"The camera '{view.name}' must give uint8 {wanted}, not {found}.")
+        return [observation.images[view.name].copy() for view in self.embodiment.views]
 
-    def _vector(self, values: Floats | None, what: str) -> Tensor:
+    def _vector(self, values: Floats | None, what: str) -> Floats:
         names = self.embodiment.channel_names
         if values is None or np.shape(values) != (len(names),) or not np.isfinite(values).all():
             raise AbotError(f"The {what} must be finite values for {', '.join(names)}: {values}.")
-        return torch.tensor(values, dtype=torch.float32, device=self._device)
+        return np.array(values, dtype=np.float32)
 
 
-def load_policy(checkpoint: str, mode: Mode = "dream", threads: int = 1) -> WorldActionPolicy:
-    """Load a folder, a Hugging Face id or a shipped name. Sets this process's torch threads."""
-    torch.set_num_threads(threads)
-    return WorldActionPolicy(load_checkpoint(checkpoint), mode)
+def load_policy(
+    checkpoint: str, mode: Mode = "dream", hardware: Hardware | None = None
+) -> WorldActionPolicy:
+    """Load a folder, a Hugging Face id or a shipped name."""
+    return WorldActionPolicy(load_checkpoint(checkpoint, hardware), mode)

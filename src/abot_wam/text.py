@@ -24,6 +24,16 @@ def _load(name: str) -> tuple[Any, Any]:
         raise AbotError(f"Cannot load the text encoder '{name}': {cause}") from error
 
 
+@torch.no_grad()
+def hidden_states(tokenizer: Any, encoder: Any, instruction: str, max_tokens: int) -> Tensor:
+    """An encoder's last hidden states (tokens, text_dim). A long text is refused, never cut."""
+    tokens = tokenizer(instruction, return_tensors="pt", verbose=False)
+    if (count := tokens.input_ids.shape[1]) > max_tokens:
+        raise AbotError(f"The instruction has {count} tokens; the limit is {max_tokens}.")
+    states: Tensor = encoder(**tokens).last_hidden_state[0]
+    return states
+
+
 class TextEncoder:
     """Looks an instruction up in `stored`, and otherwise runs the encoder called `name`."""
 
@@ -34,12 +44,4 @@ class TextEncoder:
         """The encoder's last hidden states, (tokens, text_dim)."""
         if instruction in self.stored:
             return self.stored[instruction]
-        if not instruction.strip():
-            raise AbotError("The instruction is empty.")
-        tokenizer, encoder = _load(self.name)
-        tokens = tokenizer(instruction, return_tensors="pt", verbose=False)
-        if (count := tokens.input_ids.shape[1]) > self.max_tokens:
-            raise AbotError(f"The instruction has {count} tokens; the limit is {self.max_tokens}.")
-        with torch.no_grad():
-            embeddings: Tensor = encoder(**tokens).last_hidden_state[0]
-        return embeddings
+        return hidden_states(*_load(self.name), instruction, self.max_tokens)

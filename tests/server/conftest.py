@@ -39,7 +39,6 @@ class Recorder:
         (View("left", "scene_0", 4, 6), View("hand", "wrist_0", 4, 6)),
         tuple(Channel(name, "joint") for name in "abc"),
     )
-    rest_action = np.array([-1, -2, -3], np.float32)
     steps = (4,)
 
     def __init__(self, timing):
@@ -50,6 +49,7 @@ class Recorder:
         if not instruction:
             raise AbotError("The instruction is empty.")
         self.instruction, self.seed, self.seen = instruction, seed, []
+        self.skipped = np.tile(np.float32([-1, -2, -3]), (self.timing.lead, 1))
 
     def observe(self, observation, executed):
         self.seen.append((observation, executed))

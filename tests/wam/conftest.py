@@ -8,8 +8,9 @@ import torch
 
 from abot_core.dataset import Episode
 from abot_core.embodiment import Channel, Embodiment, View
-from abot_wam.checkpoint import Checkpoint, Manifest
+from abot_wam.checkpoint import SmallCheckpoint
 from abot_wam.config import Architecture, ModelConfig, Sampling, Sizes, Tower
+from abot_wam.manifest import Manifest, SmallEncoders
 from abot_wam.training.clips import ClipSampler
 from abot_wam.training.features import Features
 
@@ -35,8 +36,15 @@ class Tiny:
         torch.manual_seed(0)
         robot, arch = self.robot(base, slots), replace(TINY, **settings)
         config = ModelConfig(Sizes(2, (2, 4), 4 if arch.latent else 0, robot.base_dim, 3, 6), arch)
-        manifest = Manifest(robot, config, Sampling(), 8, 4, "unused", ("short", "a longer one"))
-        checkpoint = Checkpoint(manifest, [torch.randn(3, 6), torch.randn(5, 6)])
+        manifest = Manifest(
+            robot,
+            config,
+            Sampling(),
+            SmallEncoders(8, 4, "unused"),
+            ("dream", "direct"),
+            ("short", "a longer one"),
+        )
+        checkpoint = SmallCheckpoint(manifest, [torch.randn(3, 6), torch.randn(5, 6)])
         for weight in checkpoint.model.parameters():  # Some start at zero, which would hide faults.
             weight.data += 0.2 * torch.randn_like(weight)
         return checkpoint

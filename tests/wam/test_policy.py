@@ -8,8 +8,9 @@ import torch
 
 from abot_core.errors import AbotError
 from abot_core.policy import Observation, Timing
-from abot_wam.checkpoint import load_checkpoint
 from abot_wam.config import Window
+from abot_wam.loading import load_checkpoint
+from abot_wam.model.flow import gaussian
 from abot_wam.model.planner import Planner
 from abot_wam.model.visibility import Role
 from abot_wam.policy import WorldActionPolicy
@@ -46,11 +47,11 @@ def test_the_policy_sees_what_training_saw(tiny, mode, now, prefix):
     planner.reset(*clips.text)
     for groups in clips.context:
         planner.remember(groups)
-    generator = torch.Generator().manual_seed(7)
+    noise = gaussian(torch.Generator().manual_seed(7))
     if mode == "dream":
-        planner.dream(clips.chunk, clips.views, generator)
+        planner.dream(clips.chunk, clips.views, noise)
     role = Role.NOISY if mode == "dream" else Role.DIRECT
-    values = planner.act(clips.chunk, torch.arange(8)[None] >= prefix, role, generator)
+    values = planner.act(clips.chunk, torch.arange(8)[None] >= prefix, role, noise)
     expected = checkpoint.codec.decode(values, features.state[[now]])[0].numpy()
 
     chunk = plan_at(WorldActionPolicy(checkpoint, mode), episode, now, prefix, seed=7)
@@ -98,9 +99,9 @@ def test_a_folder_alone_restores_a_checkpoint_with_unusual_settings(tiny, tmp_pa
 def test_damaged_checkpoints_name_the_cause(tiny, tmp_path):
     folder = tmp_path / "saved"
     tiny.checkpoint().save(folder)
-    weights, config = folder / "model.safetensors", folder / "config.json"
+    weights, config = folder / "model-000.safetensors", folder / "config.json"
     weights.write_bytes(weights.read_bytes()[:-100])
-    with pytest.raises(AbotError, match=r"model\.safetensors is damaged"):
+    with pytest.raises(AbotError, match=r"model-000\.safetensors is damaged"):
         load_checkpoint(folder)
     config.write_text(json.dumps({"format": 2}))
     with pytest.raises(AbotError, match="has format 2"):

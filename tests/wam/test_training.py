@@ -11,7 +11,7 @@ from abot_core.dataset import Dataset, DatasetWriter, encode_episode
 from abot_core.errors import AbotError
 from abot_core.policy import Observation
 from abot_core.resources import ROOT
-from abot_wam.checkpoint import load_checkpoint
+from abot_wam.loading import load_checkpoint
 from abot_wam.policy import load_policy
 from abot_wam.training.recipe import PolicyStage, load_recipe
 from abot_wam.training.run import Trainer, train
@@ -52,6 +52,15 @@ def test_a_run_is_never_overwritten(data, run):
         train("smoke", data, data, resume=True)
 
 
+def test_resuming_on_relabelled_data_is_refused(data, run, tmp_path):
+    dataset = Dataset(data)
+    episode = dataset.episode(0)
+    with DatasetWriter(tmp_path, dataset.embodiment) as writer:
+        writer.add(encode_episode(replace(episode, action=-episode.action), dataset.embodiment))
+    with pytest.raises(AbotError, match="another recipe or dataset"):
+        train("smoke", tmp_path, run, resume=True)
+
+
 def test_new_instructions_go_through_the_encoder_that_embedded_the_stored_ones(run):
     text = load_checkpoint(run / "checkpoint").text
     stored = text.stored.pop("short")
@@ -79,6 +88,8 @@ def test_an_overfitted_episode_comes_back_in_robot_units(data, tmp_path):
     ("old", "new", "message"),
     [
         ("encoder_frames", "encoder_frame", "encoder_frame"),
+        ("encoder_frames: 500", "weights: {arm: -1}", "arm must be above 0"),
+        ("encoder_frames: 500", "sampling: {video: {steps: 2, guidance: 3}}", "not trained"),
         ("steps: 20", "steps: 0", "steps must be above 0"),
         ("rate: 3e-3", "rate: .nan", "finite"),
         ("heads: 1", "timing: {horizon: 4, stride: 4, prefix: 2, max_prefix: 2}", "horizon"),

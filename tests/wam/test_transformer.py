@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 
 from abot_core.policy import Timing
 from abot_wam.config import Window
+from abot_wam.model.arrangement import HIDDEN
+from abot_wam.model.attention import attend, packed_bounds
 from abot_wam.model.cache import KVCache
 from abot_wam.model.tokens import Past, TokenMaker, text_group
 from abot_wam.model.visibility import Role, Stream
@@ -128,14 +130,14 @@ def test_cached_inference_equals_the_training_pass(
     model, tokens, chunks = checkpoint.model, checkpoint.tokens, window.blocks + 2
     expected = predict(model, episode(tokens, chunks))
     cache = KVCache(model.arch, tokens.capacity(), BATCH, model.device, torch.float32)
-    storage = [layer.data_ptr() for layer in cache.layers]
+    storage = [store.keys.data_ptr() for store in cache.stores(BATCH)]
     projected, words = instruction(model)
     cached = {}
     for groups in [words] + [p for chunk in range(chunks) for p in chunk_passes(tokens, chunk)]:
         if groups:
             cached |= model(groups, projected, model.arrange(groups, cache))
     torch.testing.assert_close(cached, expected, atol=1e-4, rtol=1e-4)
-    assert storage == [layer.data_ptr() for layer in cache.layers]
+    assert storage == [store.keys.data_ptr() for store in cache.stores(BATCH)]
 
 
 @pytest.mark.parametrize("text", ["cross", "joint"])
@@ -172,6 +174,23 @@ def test_video_tokens_turn_back_into_the_same_latents(tiny):
     tokens, latents = tiny.checkpoint().tokens, torch.randn(3, 1, 2, 2, 2, 4)
     [group] = tokens.video(Role.FUTURE, 0, latents, torch.ones(3, 1, 2).bool())
     assert torch.equal(tokens.latents(group.values), latents)
+
+
+@pytest.mark.parametrize("masked", [False, True])
+def test_tiled_attention_over_a_long_history_matches_float32(masked):
+    torch.manual_seed(0)
+    query, keys, values = (torch.randn(2, count, 2, 32) for count in (150, 1100, 1100))
+    bias = torch.where(torch.rand(2, 1, 150, 1100) < 0.5, 0, HIDDEN) if masked else None
+    exact = attend(query, keys, values, bias)
+    tiled = attend(query.bfloat16(), keys.bfloat16(), values.bfloat16(), bias)
+    assert (tiled - exact).norm() < 0.01 * exact.norm()
+
+
+def test_packed_bounds_give_each_row_its_own_span():
+    query_ends, key_ends = packed_bounds(torch.tensor([3, 40], dtype=torch.int32), 2, 8, 100)
+    assert query_ends.tolist() == [0, 8, 8, 16]
+    assert key_ends.tolist() == [3, 40, 103, 140]
+    assert query_ends.dtype == key_ends.dtype == torch.int32
 
 
 def test_bf16_training_attention_matches_the_fused_kernel(tiny):

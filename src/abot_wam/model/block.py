@@ -8,6 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from abot_wam.config import Architecture, Tower
+from abot_wam.model.arrangement import Sight
+from abot_wam.model.attention import attend, attend_cache, attend_cache_op
+from abot_wam.model.cache import Store
 from abot_wam.model.rope import rotate
 
 
@@ -29,19 +32,6 @@ class Lane(NamedTuple):
     rotation: Tensor
     experts: Mapping[str, int]
     """Token count of each feed-forward expert, in order."""
-
-
-def attend(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-    """Attention over (B, tokens, heads, head_dim); returns (B, queries, heads * head_dim)."""
-    query, keys, values = (tensor.transpose(1, 2) for tensor in (query, keys, values))
-    bias = bias.to(query.dtype)
-    if query.requires_grad and query.is_cpu and query.dtype is torch.bfloat16:
-        # The fused CPU kernel's bf16 backward pass is 2 to 10 times slower than this.
-        scores = (query * query.shape[-1] ** -0.5) @ keys.transpose(2, 3)
-        mixed: Tensor = (scores + bias).softmax(-1) @ values
-    else:
-        mixed = F.scaled_dot_product_attention(query, keys, values, bias)
-    return mixed.transpose(1, 2).flatten(2)
 
 
 def modulate(hidden: Tensor, shift: Tensor, scale: Tensor, eps: float) -> Tensor:
@@ -91,7 +81,7 @@ class CrossAttention(nn.Module):
 
     def forward(self, hidden: Tensor, text: TextKeys) -> Tensor:
         """The update for `hidden` (B, N, width)."""
-        update: Tensor = self.out(attend(self.norm_q(self.q(self.norm(hidden))), *text))
+        update: Tensor = self.out(attend(self.norm_q(self.q(self.norm(hidden))), *text).flatten(2))
         return update
 
 
@@ -120,7 +110,7 @@ class TowerLayer(nn.Module):
         """Add the joint attention's result `mixed`, the text, and each expert's output."""
         gate, shift, scale, ffn_gate = (lane.modulation[..., 2:, :] + self.table[2:]).unbind(-2)
         hidden = _add_gated(hidden, self.out(mixed), gate)
-        if self.cross:
+        if self.cross is not None:
             hidden = hidden + self.cross(hidden, text)
         parts = modulate(hidden, shift, scale, self.eps).split(list(lane.experts.values()), dim=1)
         outputs = [self.ffn[name](part) for name, part in zip(lane.experts, parts, strict=True)]
@@ -146,25 +136,28 @@ class Block(nn.Module):
         hidden: Mapping[str, Tensor],
         lanes: Mapping[str, Lane],
         text: Mapping[str, TextKeys],
-        bias: Tensor | None,
-        store: tuple[Tensor, Tensor] | None,
+        sight: Sight,
+        store: Store | None,
+        keys_only: bool,
     ) -> dict[str, Tensor]:
         """Advance each tower's tokens (B, N, width).
 
-        With `store` (this layer's cache, and the row of each token), keys and values are written
-        there and attention reads the whole cache. Without a `bias`, only that writing is done.
+        With a `store`, keys and values are written there and attention reads from it. With
+        `keys_only`, nothing else is done.
         """
         projected = [self.towers[name].project(hidden[name], lanes[name]) for name in lanes]
         query, keys, values = (join(parts) for parts in zip(*projected, strict=True))
         if store is not None:
-            cache, rows = store
-            keys, values = (
-                cache[0].index_copy_(1, rows, keys),
-                cache[1].index_copy_(1, rows, values),
-            )
-        if bias is None:
+            store.keys[:, sight.rows], store.values[:, sight.rows] = keys, values
+        if keys_only:
             return {}
-        mixed = attend(query, keys, values, bias).split([hidden[n].shape[1] for n in lanes], dim=1)
+        if store is None:
+            joint = attend(query, keys, values, sight.bias)
+        else:
+            assert sight.span is not None
+            kernel = attend_cache_op if torch.compiler.is_compiling() else attend_cache
+            joint = kernel(query, store.keys, store.values, sight.span, sight.bias)
+        mixed = joint.flatten(2).split([hidden[name].shape[1] for name in lanes], dim=1)
         return {
             name: self.towers[name].update(hidden[name], part, lanes[name], text.get(name))
             for name, part in zip(lanes, mixed, strict=True)

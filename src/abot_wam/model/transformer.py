@@ -1,9 +1,7 @@
 """The one transformer: token groups in, a prediction for each noisy group out."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from math import gcd
 
 import torch
@@ -11,24 +9,12 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from abot_wam.config import Architecture, ModelConfig
+from abot_wam.model.arrangement import HIDDEN, ROUTE, Arrangement, arrange, by_tower
 from abot_wam.model.block import Block, Lane, TextKeys, TowerLayer, join, mlp, modulate
 from abot_wam.model.cache import KVCache
-from abot_wam.model.rope import noise_features, rotations
+from abot_wam.model.rope import noise_features
 from abot_wam.model.tokens import Group, stream_shapes
-from abot_wam.model.visibility import Role, Stream, Tag, visibility_mask
-
-_ROUTE = {
-    Stream.TEXT: ("video", "video"),
-    Stream.VIDEO: ("video", "video"),
-    Stream.LATENT: ("latent", "latent"),
-    Stream.BASE: ("action", "base"),
-    Stream.ARM: ("action", "arm"),
-    Stream.STATE: ("action", "arm"),
-}
-"""The tower and the feed-forward expert of each stream."""
-
-_HIDDEN = -1e9
-"""Added to a masked score. Finite, so that padding which sees nothing yields no NaN."""
+from abot_wam.model.visibility import Role, Stream, Tag
 
 _POOLED_EPS = 1e-3
 
@@ -37,21 +23,25 @@ _POOLED_EPS = 1e-3
 class Text:
     """The instruction, projected for each tower."""
 
-    keys: list[dict[str, TextKeys]]
-    """One entry for each layer."""
+    keys: dict[str, Tensor]
+    """Keys and values in turn, for each layer: (2 layers, B, L, heads, head_dim)."""
+    bias: Tensor
+    """(B, 1, 1, L)."""
     pooled: dict[str, Tensor]
     """(B, 1, width)."""
 
+    def first(self, batch: int) -> "Text":
+        """The text of the first `batch` samples."""
+        keys = {tower: stack[:, :batch] for tower, stack in self.keys.items()}
+        return Text(keys, self.bias[:batch], {k: v[:batch] for k, v in self.pooled.items()})
 
-@dataclass(frozen=True)
-class Arrangement:
-    """What a pass needs apart from values and noise levels; denoising steps share one."""
-
-    bias: Tensor
-    """(B, 1, queries, keys)."""
-    rotations: dict[str, Tensor]
-    cache: KVCache | None
-    rows: Tensor | None
+    def by_layer(self, layers: int) -> list[dict[str, TextKeys]]:
+        """What each layer's towers attend to."""
+        parts = {tower: stack.unbind() for tower, stack in self.keys.items()}
+        return [
+            {tower: TextKeys(p[2 * n], p[2 * n + 1], self.bias) for tower, p in parts.items()}
+            for n in range(layers)
+        ]
 
 
 class Conditioner(nn.Module):
@@ -86,11 +76,6 @@ class Embedder(nn.Module):
         return hidden + (self.place[group.place] + self.role[group.tag.role])
 
 
-def _by_tower(groups: Sequence[Group]) -> dict[str, list[Group]]:
-    ordered = sorted(groups, key=lambda group: group.tag.stream)
-    return {k: list(v) for k, v in groupby(ordered, lambda group: _ROUTE[group.tag.stream][0])}
-
-
 class WorldActionModel(nn.Module):
     """Video, latent-action and action towers under joint attention."""
 
@@ -101,7 +86,7 @@ class WorldActionModel(nn.Module):
         self.embed, self.head = nn.ModuleDict(), nn.ModuleDict()
         experts: dict[str, list[str]] = {}
         for stream, (features, places) in stream_shapes(config).items():
-            (tower, expert), name = _ROUTE[stream], stream.name.lower()
+            (tower, expert), name = ROUTE[stream], stream.name.lower()
             width = getattr(arch, tower).width
             self.embed[name] = Embedder(features, places * arch.absolute_positions, width)
             if name == expert:
@@ -117,48 +102,35 @@ class WorldActionModel(nn.Module):
             for _ in range(arch.layers)
         ]
         self.blocks = nn.ModuleList(self.layers)
-        centre = torch.zeros(config.sizes.text_dim)
-        self.text_centre = nn.Buffer(centre, persistent=arch.pooled_text)
-        """The mean of the training instructions. Pooled text is their difference from it."""
+        if arch.pooled_text:
+            # The mean of the training instructions. Pooled text is the difference from it.
+            self.text_centre = nn.Buffer(torch.zeros(config.sizes.text_dim))
 
-    def read_text(self, embeddings: Tensor, valid: Tensor, index: Tensor | None = None) -> Text:
+    def read_text(self, embeddings: Tensor, counts: Tensor, index: Tensor | None = None) -> Text:
         """Project instructions (U, L, text_dim) for cross-attention, once for all passes.
 
-        `valid` (U, L) marks real tokens. `index` (B,) picks each sample's instruction; without it,
-        U is the batch. Text that joins the sequence is a group instead, and gives no keys here.
+        `counts` (U, L) is 0 for padding, 1 for a token, and n for a row that stands for n equal
+        ones. `index` (B,) picks each sample's instruction; without it, U is the batch. Text that
+        joins the sequence is a group instead, and gives no keys here.
         """
-        pick = slice(None) if index is None else index
-        bias = torch.where(valid, 0.0, _HIDDEN)[pick, None, None]
-        mean = (embeddings * valid[..., None]).sum(1) / valid.sum(1, keepdim=True)
-        summary = F.rms_norm(mean - self.text_centre, mean.shape[1:], eps=_POOLED_EPS)
-        text = Text([{} for _ in self.layers], {})
+        pick, counts = slice(None) if index is None else index, counts.float()
+        mean = (embeddings * counts[..., None]).sum(1) / counts.sum(1, keepdim=True)
+        text = Text({}, counts.log().clamp_min(HIDDEN)[pick, None, None], {})
         for name, conditioner in self.conditioners.items():
-            if conditioner.pooled:
-                text.pooled[name] = conditioner.pooled(summary)[pick, None]
-            if conditioner.text is None:
-                continue
-            embedded = conditioner.text(embeddings)
-            for projected, block in zip(text.keys, self.layers, strict=True):
-                if cross := block.towers[name].cross:
-                    keys, values = cross.project(embedded)
-                    projected[name] = TextKeys(keys[pick], values[pick], bias)
+            dtype = conditioner.output_table.dtype
+            if conditioner.pooled is not None:
+                summary = F.rms_norm(mean - self.text_centre, mean.shape[1:], eps=_POOLED_EPS)
+                text.pooled[name] = conditioner.pooled(summary.to(dtype))[pick, None]
+            if conditioner.text is not None:
+                embedded = conditioner.text(embeddings.to(dtype))
+                layers = [block.towers[name].cross for block in self.layers]
+                stack = [part for cross in layers if cross for part in cross.project(embedded)]
+                text.keys[name] = torch.stack(stack)[:, pick]
         return text
 
     def arrange(self, groups: Sequence[Group], cache: KVCache | None = None) -> Arrangement:
         """Work out positions and visibility. With a `cache`, the groups take their place in it."""
-        towers = _by_tower(groups)
-        ordered = [group for members in towers.values() for group in members]
-        runs = [(group.tag, len(group)) for group in ordered]
-        rows = cache.claim(ordered) if cache else None
-        valid = cache.valid if cache else join([group.valid for group in ordered])
-        mask = visibility_mask(runs, cache.runs() if cache else runs, self.arch.window)
-        bias = torch.where(mask.to(valid.device) & valid[:, None, None], 0.0, _HIDDEN)
-        turns = {
-            name: rotations(torch.cat([group.position for group in members]), self.arch.head_dim)
-            for name, members in towers.items()
-        }
-        turns = {name: rotation.to(valid.device) for name, rotation in turns.items()}
-        return Arrangement(bias.to(self.compute_dtype), turns, cache, rows)
+        return arrange(groups, self.arch, self.compute_dtype, cache)
 
     @property
     def device(self) -> torch.device:
@@ -176,20 +148,18 @@ class WorldActionModel(nn.Module):
         self, groups: Sequence[Group], text: Text, arrangement: Arrangement | None = None
     ) -> dict[Tag, Tensor]:
         """Predict (B, N, features) for each noisy or direct group."""
-        arrangement = arrangement or self.arrange(groups)
-        cache, rows = arrangement.cache, arrangement.rows
-        towers = _by_tower(groups)
+        if arrangement is None:
+            arrangement = self.arrange(groups)
+        towers = by_tower(groups)
         hidden, lanes, times = {}, {}, {}
         for name, members in towers.items():
             hidden[name] = join([self.embed[g.tag.stream.name.lower()](g) for g in members])
             lanes[name], times[name] = self._lane(name, members, text, arrangement.rotations[name])
-        wanted = {g.tag for g in groups if g.tag.role in (Role.NOISY, Role.DIRECT)}
-        for depth, block in enumerate(self.layers):
-            store = (cache.layers[depth], rows) if cache else None
-            keys_only = not wanted and depth == len(self.layers) - 1
-            hidden = block(
-                hidden, lanes, text.keys[depth], None if keys_only else arrangement.bias, store
-            )
+        wanted = [g.tag for g in groups if g.tag.role in (Role.NOISY, Role.DIRECT)]
+        for depth, words in enumerate(text.by_layer(self.arch.layers)):
+            store = None if arrangement.stores is None else arrangement.stores[depth]
+            keys_only = not wanted and depth == self.arch.layers - 1
+            hidden = self.blocks[depth](hidden, lanes, words, arrangement.sight, store, keys_only)
         outputs = {}
         for name in hidden:
             parts = hidden[name].split([len(group) for group in towers[name]], dim=1)
@@ -212,14 +182,15 @@ class WorldActionModel(nn.Module):
         if (unit := gcd(*lengths)) != max(lengths):
             levels = zip(modulation.split(1, dim=1), lengths, strict=True)
             modulation = join([level.expand(-1, length // unit, -1) for level, length in levels])
-        experts = Counter[str]()
+        experts: dict[str, int] = {}
         for group in groups:
-            experts[_ROUTE[group.tag.stream][1]] += len(group)
-        lane = Lane(modulation.unflatten(-1, (1, 6, -1)), rotation, dict(experts))
+            expert = ROUTE[group.tag.stream][1]
+            experts[expert] = experts.get(expert, 0) + len(group)
+        lane = Lane(modulation.unflatten(-1, (1, 6, -1)), rotation, experts)
         return lane, time.split(counts, dim=1)
 
     def _predict(self, stream: Stream, hidden: Tensor, time: Tensor) -> Tensor:
-        table = self.conditioners[_ROUTE[stream][0]].output_table
+        table = self.conditioners[ROUTE[stream][0]].output_table
         shift, scale = (time[:, :, None, None] + table).unbind(-2)
         with torch.autocast(hidden.device.type, enabled=False):  # bf16 is too coarse for joints.
             output: Tensor = self.head[stream.name.lower()](

@@ -24,9 +24,8 @@ KEY_FRAMES = 4
 class ReleasedPolicy(Policy, Protocol):
     """A policy whose `timing.lead` is not 0."""
 
-    @property
-    def rest_action(self) -> Floats:
-        """Normalised zero (channels,), in robot units."""
+    skipped: Floats
+    """The first chunk's actions (lead, channels) that are not executed."""
 
 
 class AuthorsSession(Session):
@@ -46,7 +45,7 @@ class AuthorsSession(Session):
         if _flag(request, "flush_pred_video"):
             return dict
         if _flag(request, "compute_kv_cache"):
-            return partial(self._remember, self._executed_steps(request))
+            return partial(self._remember, *self._executed_steps(request))
         if "obs" not in request:
             raise AbotError("A request needs reset, obs, compute_kv_cache or flush_pred_video.")
         first = [] if self.observed else [(self._observation(request["obs"]), None)]
@@ -56,25 +55,32 @@ class AuthorsSession(Session):
         """A text frame, which these clients raise as an error."""
         return reason
 
-    def _executed_steps(self, request: Message) -> Steps:
+    def _executed_steps(self, request: Message) -> tuple[Floats, Steps]:
+        """The actions that were skipped, if any, and the steps."""
         if not (self.observed and self._planned):
             raise AbotError("compute_kv_cache must follow a chunk. Send obs first.")
         timing, channels = self.policy.timing, len(self.policy.embodiment.channels)
         state = floats(request, "state", channels, timing.horizon // timing.lead, timing.lead)
-        executed = state.reshape(channels, -1).T[timing.lead if self.observed == 1 else 0 :]
+        skipped, executed = np.split(
+            state.reshape(channels, -1).T, [timing.lead * (self.observed == 1)]
+        )
         frames, repeats = field(request, "obs", list), timing.lead // KEY_FRAMES
         if len(frames) != (wanted := len(executed) // repeats):
             raise AbotError(f"'obs' must have {wanted} key frames here, not {len(frames)}.")
         observations = [self._observation(frame) for frame in frames]
-        return [(observations[step // repeats], action) for step, action in enumerate(executed)]
+        return skipped, [
+            (observations[step // repeats], action) for step, action in enumerate(executed)
+        ]
 
     def _observation(self, frame: object) -> Observation:
         views = self.policy.embodiment.views
         images = {view.name: image(frame, CAMERA_PREFIX + view.name) for view in views}
         return Observation(images, np.zeros(0, np.float32))
 
-    def _remember(self, steps: Steps) -> Message:
+    def _remember(self, skipped: Floats, steps: Steps) -> Message:
         self._planned = False
+        if len(skipped):
+            cast(ReleasedPolicy, self.policy).skipped = skipped
         return self._observe(steps)
 
     def _plan(self, steps: Steps) -> Message:
@@ -83,7 +89,7 @@ class AuthorsSession(Session):
         channels, lead = len(policy.embodiment.channels), policy.timing.lead
         actions = policy.act(np.zeros((0, channels), np.float32)).actions
         if self.observed == 1:
-            actions = np.vstack([np.tile(policy.rest_action, (lead, 1)), actions])
+            actions = np.vstack([policy.skipped, actions])
         self._planned = True
         return {"action": actions.T.reshape(channels, -1, lead).astype(np.float32)}
 

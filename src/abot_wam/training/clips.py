@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from abot_core.errors import AbotError
-from abot_wam.checkpoint import Checkpoint
+from abot_wam.checkpoint import SmallCheckpoint
 from abot_wam.model.tokens import Group, Past
 from abot_wam.model.visibility import Role
 from abot_wam.training.features import Features
@@ -37,7 +37,7 @@ class Clips:
 class ClipSampler:
     """Draws clips that begin at any step, with any length of prefix."""
 
-    def __init__(self, features: Features, checkpoint: Checkpoint) -> None:
+    def __init__(self, features: Features, checkpoint: SmallCheckpoint) -> None:
         device = checkpoint.model.device
         self._data = data = Features(**{k: v.to(device) for k, v in vars(features).items()})
         self._checkpoint, self._arch, self._device = checkpoint, checkpoint.model.arch, device

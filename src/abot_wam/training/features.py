@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from abot_core.dataset import Dataset
-from abot_wam.checkpoint import Checkpoint
+from abot_wam.checkpoint import SmallCheckpoint
 from abot_wam.training.frames import stack_views
 from abot_wam.training.loop import fast_precision, progress_bar
 
@@ -32,7 +32,7 @@ class Features:
 
 
 @torch.no_grad()
-def extract_features(dataset: Dataset, checkpoint: Checkpoint) -> Features:
+def extract_features(dataset: Dataset, checkpoint: SmallCheckpoint) -> Features:
     """Encode every frame, and label every step with its latent actions."""
     sizes, device = checkpoint.model.config.sizes, checkpoint.model.device
     total, views = sum(dataset.lengths), len(dataset.embodiment.views)

@@ -11,6 +11,7 @@ from rich.progress import Progress
 from torch import Tensor, nn
 
 from abot_core.errors import AbotError
+from abot_wam.hardware import has_bf16
 from abot_wam.training.recipe import Budget
 
 _WARM_UP_STEPS = 50
@@ -18,15 +19,11 @@ _LOG_EVERY = 100
 
 
 def fast_precision(device: torch.device) -> torch.autocast:
-    """Autocast to bf16 where the hardware has it; emulated bf16 is far slower than float32.
+    """Autocast to bf16 where the hardware has it.
 
     The weight cache is off: a cast made while dreaming would carry no gradient afterwards.
     """
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device.type, torch.bfloat16, enabled=native, cache_enabled=False)
+    return torch.autocast(device.type, torch.bfloat16, has_bf16(device), cache_enabled=False)
 
 
 def progress_bar() -> Progress:

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from abot_wam.checkpoint import Checkpoint
+from abot_wam.checkpoint import SmallCheckpoint
 from abot_wam.model import flow
 from abot_wam.model.planner import Planner
 from abot_wam.model.tokens import Group, text_group
@@ -13,16 +13,17 @@ from abot_wam.training.clips import Clips
 from abot_wam.training.recipe import Objective, Recipe
 
 _ACTIONS = (Stream.BASE, Stream.ARM)
+_NOISE = flow.gaussian(torch.default_generator)
 
 
-def dream_futures(checkpoint: Checkpoint, clips: Clips) -> list[Group]:
+def dream_futures(checkpoint: SmallCheckpoint, clips: Clips) -> list[Group]:
     """Phase A of Dream Forcing: sample each clip's future exactly as the policy would."""
     sampling, batch = checkpoint.manifest.sampling, len(clips.views)
     planner = Planner(checkpoint.model, checkpoint.tokens, sampling, batch)
     planner.reset(*clips.text)
     for groups in clips.context:
         planner.remember(groups)
-    return planner.dream(clips.chunk, clips.views, torch.default_generator)
+    return planner.dream(clips.chunk, clips.views, _NOISE)
 
 
 def flow_losses(
@@ -35,8 +36,7 @@ def flow_losses(
         # Base and arm share their timestep, but not their noise.
         stage = clean.tag.role, Stream.ARM if clean.tag.stream in _ACTIONS else clean.tag.stream
         sigma = levels.setdefault(stage, 1 - torch.rand_like(clean.sigma) ** bias)
-        noise = flow.draw_noise(clean, torch.default_generator)
-        group, wanted[clean.tag] = flow.corrupt(clean, sigma, noise, model.arch)
+        group, wanted[clean.tag] = flow.corrupt(clean, sigma, _NOISE(clean), model.arch)
         noisy.append(group)
     groups = [group for block in clips.context for group in block] + futures + noisy
     embeddings, valid, index = clips.text
@@ -48,7 +48,7 @@ def flow_losses(
 
 
 def policy_losses(
-    checkpoint: Checkpoint, clips: Clips, objective: Objective, recipe: Recipe
+    checkpoint: SmallCheckpoint, clips: Clips, objective: Objective, recipe: Recipe
 ) -> dict[str, Tensor]:
     """The weighted terms of equation 23 or 27, and those of the direct tokens."""
     targets = [group.recast(Role.DIRECT) for group in clips.targets if group.tag.stream in _ACTIONS]

@@ -62,6 +62,9 @@ class LossWeights(Settings):
     arm: float = 1.0
     direct: float = 1.0
 
+    def __post_init__(self) -> None:
+        self._require_positive(*vars(self))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe(Settings):
@@ -86,6 +89,8 @@ class Recipe(Settings):
 
     def __post_init__(self) -> None:
         self._require_positive("encoder_frames", "noise_bias")
+        if self.sampling.guided() or self.model.timing.lead:
+            raise ValueError("guidance and lead are for released checkpoints; they are not trained")
         if not self.stages:
             raise ValueError("stages must not be empty")
         if not 0 <= self.history_dropout <= 1:

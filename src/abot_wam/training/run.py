@@ -10,9 +10,11 @@ from torch import Tensor, nn
 
 from abot_core.dataset import Dataset
 from abot_core.errors import AbotError
-from abot_wam.checkpoint import Checkpoint, Manifest
+from abot_wam.checkpoint import SmallCheckpoint
 from abot_wam.config import ModelConfig, Sizes
+from abot_wam.hardware import best_device
 from abot_wam.latent_action import LatentActionEncoder
+from abot_wam.manifest import Manifest, SmallEncoders
 from abot_wam.text import TextEncoder
 from abot_wam.training.alam import Alam
 from abot_wam.training.clips import ClipSampler
@@ -27,7 +29,7 @@ from abot_wam.video_tokenizer import SCALE
 _CALIBRATION_FRAMES = 2048
 
 
-def new_checkpoint(recipe: Recipe, dataset: Dataset) -> Checkpoint:
+def new_checkpoint(recipe: Recipe, dataset: Dataset) -> SmallCheckpoint:
     """Untrained networks, sized for the dataset's robot."""
     robot, arch = dataset.embodiment, recipe.model
     shapes = {(view.height, view.width) for view in robot.views}
@@ -47,18 +49,21 @@ def new_checkpoint(recipe: Recipe, dataset: Dataset) -> Checkpoint:
         arm_dim=len(robot.channels) - robot.base_dim,
         text_dim=embeddings[0].shape[1],
     )
+    cascade = any(stage.objective != "direct" for stage in recipe.stages)
     manifest = Manifest(
         embodiment=robot,
         model=ModelConfig(sizes, arch),
         sampling=recipe.sampling,
-        tokenizer_width=recipe.tokenizer.width,
-        latent_encoder_width=recipe.latent_actions.width,
-        text_encoder=recipe.text_encoder,
+        encoders=SmallEncoders(
+            recipe.tokenizer.width, recipe.latent_actions.width, recipe.text_encoder
+        ),
+        modes=("dream", "direct") if cascade else ("direct",),
         instructions=instructions,
     )
     torch.manual_seed(recipe.seed)
-    checkpoint = Checkpoint(manifest, embeddings)
-    checkpoint.model.text_centre.copy_(torch.stack([rows.mean(0) for rows in embeddings]).mean(0))
+    checkpoint = SmallCheckpoint(manifest, embeddings)
+    if arch.pooled_text:
+        checkpoint.model.text_centre.copy_(torch.stack([e.mean(0) for e in embeddings]).mean(0))
     return checkpoint
 
 
@@ -67,7 +72,7 @@ class Trainer:
 
     def __init__(self, recipe: Recipe, dataset: Dataset, out: Path, resume: bool) -> None:
         self.recipe, self.dataset = recipe, dataset
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.device = best_device()
         self.checkpoint = new_checkpoint(recipe, dataset).to(self.device)
         self.folder = RunFolder(out, recipe, dataset, resume)
 

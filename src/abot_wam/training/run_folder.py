@@ -1,5 +1,6 @@
 """The output folder of a training run, which keeps each finished stage."""
 
+import hashlib
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
@@ -13,6 +14,16 @@ from abot_core.errors import AbotError
 from abot_wam.training.recipe import Recipe
 
 
+def _fingerprint(dataset: Dataset) -> str:
+    """A digest of the robot, and of every episode's instruction, states and actions."""
+    digest = hashlib.sha256(repr((dataset.embodiment, dataset.instructions)).encode())
+    for index in range(len(dataset)):
+        episode = dataset.episode(index, images=False)
+        for values in (episode.state, episode.action, episode.expert):
+            digest.update(values.tobytes())
+    return digest.hexdigest()
+
+
 class RunFolder:
     """Holds `run.json`, `losses.jsonl`, `stages/` and, at the end, `checkpoint/`."""
 
@@ -20,8 +31,9 @@ class RunFolder:
         self.log, self.checkpoint, self._stages = (
             path / name for name in ("losses.jsonl", "checkpoint", "stages")
         )
-        data = {"episodes": len(dataset), "steps": sum(dataset.lengths)}
-        identity = json.dumps({"recipe": asdict(recipe), "dataset": data}, indent=1)
+        identity = json.dumps(
+            {"recipe": asdict(recipe), "dataset": _fingerprint(dataset)}, indent=1
+        )
         record = path / "run.json"
         if not path.exists() or not any(path.iterdir()):
             path.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,1 @@
+"""`abot bench`: the time and memory of a chunk, stage by stage."""
