@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: setup demo test lint format retrain
+.PHONY: setup demo test lint format retrain gpu
 
 setup: $(READY)
 
@@ -26,6 +26,14 @@ format: $(READY)
 retrain: $(READY)
 	$(BIN)/abot collect --task fetch --episodes 3000 --seed 0 --out runs/fetch-data
 	OMP_NUM_THREADS=1 $(BIN)/abot train --recipe demo --data runs/fetch-data --out runs/demo
+
+# The CUDA tests and timings, with the torch that $(PYTHON) already has. PEER adds the authors' code.
+GPU_BENCH = PYTHONPATH=src:$$PYTHONPATH $(PYTHON) -m abot_cli bench --preset robocasa --no-vae --json
+gpu:
+	PYTHONPATH=src:$$PYTHONPATH $(PYTHON) -m pytest tests/cuda
+	$(GPU_BENCH) --device cuda --chunks 5 $(if $(PEER),--peer $(PEER))
+	$(GPU_BENCH) --device cuda --video-steps 2 --action-steps 4 --guidance 1
+	$(GPU_BENCH) --device cuda --mode direct --action-steps 4 --guidance 1
 
 $(READY): pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[demo,dev]'

@@ -79,12 +79,15 @@ def import_checkpoint(
     else:
         used = settings.used_action_channel_ids
         sources = list(released_sources(manifest.model, used, settings.action_dim))
+    shapes = part_shapes(manifest, sources)
+    for name, shape in shapes.items():
+        weights.require(name, shape)
     check_encoders(parts, manifest.model.sizes)
 
     def tensors() -> Iterator[tuple[str, Tensor]]:
         yield from _statistics(manifest, settings)
-        for done, (name, tensor) in enumerate(_converted(manifest, sources, weights), start=1):
-            yield f"model.{name}", tensor
+        for done, each in enumerate(sources, start=1):
+            yield f"model.{each.name}", each.convert(*map(weights.read, each.parts))
             progress(done / len(sources))
         if video_only:
             yield from _untrained_actions(manifest, {source.name for source in sources})
@@ -95,7 +98,7 @@ def import_checkpoint(
             (staged / name).mkdir()
             for file in filter(Path.is_file, folder.iterdir()):
                 shutil.copyfile(file, staged / name / file.name)
-    return sorted(weights.files.keys() - {part for source in sources for part in source.parts})
+    return sorted(weights.files.keys() - shapes)
 
 
 def _find(root: Path, parent: str, name: str) -> Path:
@@ -115,19 +118,15 @@ def _statistics(manifest: Manifest, settings: Benchmark) -> Iterator[tuple[str, 
     return iter(codec.state_dict(prefix="codec.").items())
 
 
-def _converted(
-    manifest: Manifest, sources: Sequence[Source], weights: Weights
-) -> Iterator[tuple[str, Tensor]]:
+def part_shapes(manifest: Manifest, sources: Sequence[Source]) -> dict[str, tuple[int, ...]]:
+    """The shape that each of their tensors must have."""
     with torch.device("meta"):
         blanks = WorldActionModel(manifest.model).state_dict()
     shapes = {}
-    for source in sources:  # All are checked before the first is written.
-        rows, *rest = blanks[source.name].shape
-        shapes[source.name] = source.shape or (rows // len(source.parts), *rest)
-        for part in source.parts:
-            weights.require(part, shapes[source.name])
     for source in sources:
-        yield source.name, source.convert(*(weights.read(part) for part in source.parts))
+        rows, *rest = blanks[source.name].shape
+        shapes |= dict.fromkeys(source.parts, source.shape or (rows // len(source.parts), *rest))
+    return shapes
 
 
 def _untrained_actions(manifest: Manifest, done: set[str]) -> Iterator[tuple[str, Tensor]]:
