@@ -1,5 +1,6 @@
 """The command that imports released weights."""
 
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -19,6 +20,7 @@ def import_weights(
     """Turn a released checkpoint, or Wan2.2 video weights, into one of ours."""
     from abot_wam.released.importer import import_checkpoint, read_settings
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that no part is left behind.
     chosen = read_settings(preset, stats, settings)
     with progress_bar("Importing", 100) as progress:
         unused = import_checkpoint(

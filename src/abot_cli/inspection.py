@@ -57,6 +57,8 @@ def _checkpoint(folder: Path) -> dict[str, Any]:
             "format": config["format"],
             **_robot(Embodiment.from_dict(config["embodiment"])),
             "instructions": config["instructions"],
+            "modes": config["modes"],
+            "sampling": config["sampling"],
             "model": config["model"],
             "bytes": weights,
         }

@@ -24,7 +24,11 @@ def _lines(result: Mapping[str, Any]) -> Iterator[str]:
             yield f"{key}:"
             yield from (f"  {item}" for item in value)
         else:
-            yield f"{key}: {round(value, 4) if isinstance(value, float) else value}"
+            yield f"{key}: {_rounded(value) if isinstance(value, float) else value}"
+
+
+def _rounded(value: float) -> float:
+    return round(value, 4) or float(f"{value:.2g}")
 
 
 @contextmanager

@@ -21,7 +21,8 @@ from abot_wam.config import ModelConfig, Sampling
 
 FORMAT = 1
 CONFIG = "config.json"
-_HUB_FILES = ["*.json", "*.safetensors", "*.model"]
+FILES = ("*.json", "*.safetensors", "*.model")
+"""The kinds of file in a checkpoint: settings, weights and a vocabulary, but never a pickle."""
 _SHARD_BYTES = 256 * 2**20
 
 
@@ -54,6 +55,7 @@ def new_folder(folder: Path) -> Iterator[Path]:
     """A place to write, which becomes `folder` whole or not at all."""
     if folder.exists() and any(folder.iterdir()):
         raise AbotError(f"{folder} is not empty. Choose another folder.")
+    folder = folder.resolve()  # A link cannot be renamed over, and may lead to another disk.
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".saving-") as scratch:
         (staged := Path(scratch) / "checkpoint").mkdir()
@@ -119,15 +121,15 @@ class Weights:
         return tensor
 
 
-def download(name: str | Path, missing: str) -> Path:
-    """Files of the Hugging Face repository `name`; `missing` says that it is no local folder."""
+def download(name: str | Path, patterns: Sequence[str], missing: str) -> Path:
+    """Matching files of the Hugging Face repository `name`; `missing` says that it is no folder."""
     # A mistyped path into a folder that exists is not sent to the Hub.
     if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", str(name)) or Path(name).parent.exists():
         raise AbotError(missing)
     from huggingface_hub import snapshot_download
 
     try:
-        return Path(snapshot_download(str(name), allow_patterns=_HUB_FILES))
+        return Path(snapshot_download(str(name), allow_patterns=list(patterns)))
     except Exception as error:  # Its network errors share no narrower base class.
         cause = str(error).partition("\n")[0]
         raise AbotError(f"{missing} Hugging Face did not provide it either: {cause}") from error
@@ -138,13 +140,18 @@ def locate(name: str | Path) -> Path:
     try:
         return resolve(name, "checkpoints", "", "checkpoint")
     except AbotError as missing:
-        return download(name, str(missing))
+        read_manifest(download(name, [CONFIG], str(missing)))  # Before gigabytes of another format.
+        return download(name, FILES, str(missing))
 
 
 def read_manifest(folder: Path) -> Manifest:
     """Read and check `config.json`."""
     from pydantic import TypeAdapter  # Models that are built in memory run without it.
 
+    if not (folder / CONFIG).exists():
+        raise AbotError(
+            f"{folder} has no readable checkpoint {CONFIG}. Released weights need `abot import`."
+        )
     try:
         config = json.loads((folder / CONFIG).read_bytes())
         if (version := config.pop("format")) != FORMAT:

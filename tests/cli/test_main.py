@@ -37,6 +37,7 @@ def test_inspect_describes_a_dataset(abot, tmp_path):
 
 def test_inspect_describes_a_checkpoint_or_its_damage(abot, tmp_path):
     config = {"format": 1, "embodiment": asdict(ROBOT), "model": {}, "instructions": [INSTRUCTION]}
+    config |= {"modes": ["dream"], "sampling": {}}
     (tmp_path / "config.json").write_text(json.dumps(config))
     assert "no .safetensors" in abot("inspect", tmp_path)[2]
     (tmp_path / "model.safetensors").write_bytes(bytes(8))

@@ -243,6 +243,7 @@ def test_a_third_tower_is_refused_by_name(root):
         (("robocasa", None, '{"hieght": 32}'), "hieght"),
         (("robocasa", None, '{"height": 40}'), "multiples of 32"),
         (("robocasa", None, '{"guidance_scale": 0.5}'), "at least 1"),
+        (("robocasa", None, '{"norm_stat": {"q01": [1], "q99": [0]}}'), "not be above q99"),
     ],
 )
 def test_faults_in_the_settings_are_named(arguments, message):

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from abot_core.errors import AbotError
 from abot_core.yaml_file import read_yaml, validate
 from abot_wam.action_codec import ActionCodec
 from abot_wam.config import Tower
-from abot_wam.manifest import Manifest, Weights, download, new_folder, write_checkpoint
+from abot_wam.manifest import FILES, Manifest, Weights, download, new_folder, write_checkpoint
 from abot_wam.model.transformer import WorldActionModel
 from abot_wam.released.parts import check_encoders
 from abot_wam.released.settings import Benchmark, find_preset, libero_quantiles, released_manifest
@@ -62,18 +62,56 @@ def import_checkpoint(
 
     `root` is a folder or a Hugging Face id. `progress` gets the share that is done.
     """
-    source = Path(root).expanduser()
-    if not source.is_dir():
-        source = download(root, f"No folder at '{root}'.")
-    transformer = _find(source, "checkpoint_step", "transformer")
-    parts = {name: _find(source, "base_checkpoint", name) for name in _PARTS}
-    weights = Weights(transformer)
+    with new_folder(out) as staged:
+        source = Path(root).expanduser()
+        if not source.is_dir():
+            source = _fetch(root, preset, settings)
+        transformer, parts = _layout(source)
+        unused = _write_model(staged, transformer, parts, preset, settings, progress)
+        for name, folder in parts.items():
+            (staged / name).mkdir()
+            for file in (file for kind in FILES for file in folder.glob(kind)):
+                shutil.copyfile(file, staged / name / file.name)
+    return unused
+
+
+def _fetch(name: str, preset: str, settings: Benchmark) -> Path:
+    """Download only the folders that are used, and only once their settings are known to fit."""
+    missing = f"No folder at '{name}'."
+    root = download(name, ["*config.json"], missing)
+    transformer, parts = _layout(root)
+    _translate(transformer, preset, settings)
+    folders = [folder.relative_to(root) for folder in (transformer, *parts.values())]
+    return download(name, [f"{folder}/{kind}" for folder in folders for kind in FILES], missing)
+
+
+def _layout(root: Path) -> tuple[Path, dict[str, Path]]:
+    """The folders of the transformer and of the other parts."""
+    transformer = _find(root, "checkpoint_step", "transformer")
+    return transformer, {name: _find(root, "base_checkpoint", name) for name in _PARTS}
+
+
+def _translate(transformer: Path, preset: str, settings: Benchmark) -> tuple[Manifest, bool]:
+    """Our manifest for the transformer's `config.json`, and whether that declares two towers."""
     try:
         config = json.loads((transformer / "config.json").read_bytes())
-        manifest = released_manifest(config, preset, settings)
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        return released_manifest(config, preset, settings), bool(config.get("use_mot"))
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise AbotError(f"{transformer / 'config.json'} does not fit: {error!r}") from error
-    video_only = not any(".act." in name for name in weights.files) and not config.get("use_mot")
+
+
+def _write_model(
+    staged: Path,
+    transformer: Path,
+    parts: Mapping[str, Path],
+    preset: str,
+    settings: Benchmark,
+    progress: Callable[[float], None],
+) -> list[str]:
+    """Check every part, and write the transformer. Returns the tensors that were not used."""
+    weights = Weights(transformer)
+    manifest, two_towers = _translate(transformer, preset, settings)
+    video_only = not any(".act." in name for name in weights.files) and not two_towers
     if video_only:
         manifest, sources = replace(manifest, modes=()), list(wan_sources(manifest.model))
     else:
@@ -92,12 +130,7 @@ def import_checkpoint(
         if video_only:
             yield from _untrained_actions(manifest, {source.name for source in sources})
 
-    with new_folder(out) as staged:
-        write_checkpoint(staged, manifest, tensors())
-        for name, folder in parts.items():
-            (staged / name).mkdir()
-            for file in filter(Path.is_file, folder.iterdir()):
-                shutil.copyfile(file, staged / name / file.name)
+    write_checkpoint(staged, manifest, tensors())
     return sorted(weights.files.keys() - shapes)
 
 
@@ -122,7 +155,7 @@ def part_shapes(manifest: Manifest, sources: Sequence[Source]) -> dict[str, tupl
     """The shape that each of their tensors must have."""
     with torch.device("meta"):
         blanks = WorldActionModel(manifest.model).state_dict()
-    shapes = {}
+    shapes: dict[str, tuple[int, ...]] = {}
     for source in sources:
         rows, *rest = blanks[source.name].shape
         shapes |= dict.fromkeys(source.parts, source.shape or (rows // len(source.parts), *rest))

@@ -14,6 +14,7 @@ from abot_wam.manifest import Weights
 SCALE = 16
 """Pixels along each side of a latent cell."""
 FRAMES_PER_LATENT = 4
+_VOCABULARIES = ("tokenizer.json", "spiece.model")
 
 
 def load_part(kind: Any, folder: Path, **options: Any) -> Any:
@@ -33,10 +34,22 @@ def load_part(kind: Any, folder: Path, **options: Any) -> Any:
     return part.eval()
 
 
-def check_encoders(folders: Mapping[str, Path], sizes: Sizes) -> None:
-    """Raise unless the VAE and the text encoder are whole and fit the transformer.
+def load_tokenizer(folder: Path) -> Any:
+    """The tokenizer. Without its vocabulary, transformers makes one that knows no word."""
+    from transformers import AutoTokenizer
 
-    Only the files' headers are read.
+    if not any((folder / name).is_file() for name in _VOCABULARIES):
+        raise AbotError(f"{folder} has neither {' nor '.join(_VOCABULARIES)}.")
+    try:
+        return AutoTokenizer.from_pretrained(folder, local_files_only=True)
+    except Exception as error:  # The tokenizers library raises the base class.
+        raise AbotError(f"Cannot load {folder}: {error}") from error
+
+
+def check_encoders(folders: Mapping[str, Path], sizes: Sizes) -> None:
+    """Raise unless the VAE, the text encoder and its tokenizer are whole and fit the transformer.
+
+    Of the weights, only the headers are read.
     """
     from diffusers import AutoencoderKLWan
     from transformers import UMT5Config, UMT5EncoderModel
@@ -58,3 +71,4 @@ def check_encoders(folders: Mapping[str, Path], sizes: Sizes) -> None:
         weights = Weights(folders[name])
         for key, blank in part.named_parameters():  # A tied weight is listed once.
             weights.require(key, blank.shape)
+    load_tokenizer(folders["tokenizer"])

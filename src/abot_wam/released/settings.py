@@ -54,6 +54,10 @@ class Quantiles(Settings):
     q01: tuple[float, ...]
     q99: tuple[float, ...]
 
+    def __post_init__(self) -> None:
+        ordered = all(low <= high for low, high in zip(self.q01, self.q99, strict=False))
+        self._require({"q01 must not be above q99": ordered})
+
 
 @dataclass(frozen=True, kw_only=True)
 class Benchmark(Settings):

@@ -7,12 +7,8 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from abot_core.errors import AbotError
-from abot_wam.released.parts import load_part
+from abot_wam.released.parts import load_part, load_tokenizer
 from abot_wam.text import hidden_states
-
-_ROW_STEP = 64
-"""Rows come in multiples of this, so that most instructions share one compiled graph."""
 
 
 def fold_padding(texts: Sequence[Tensor], length: int) -> tuple[Tensor, Tensor]:
@@ -21,7 +17,7 @@ def fold_padding(texts: Sequence[Tensor], length: int) -> tuple[Tensor, Tensor]:
     The released model attends to zero rows up to `length`. They are all alike, so one row that
     counts for all of them gives the same result.
     """
-    rows = (max(len(text) for text in texts) // _ROW_STEP + 1) * _ROW_STEP
+    rows = max(len(text) for text in texts) + 1
     embeddings, counts = (
         torch.zeros(len(texts), rows, texts[0].shape[1]),
         torch.zeros(len(texts), rows),
@@ -36,17 +32,12 @@ class Umt5:
     """Embeds instructions on the CPU, so that it takes no memory on the GPU."""
 
     def __init__(self, folder: Path, max_tokens: int, dtype: torch.dtype) -> None:
-        from transformers import AutoTokenizer, UMT5EncoderModel
+        from transformers import UMT5EncoderModel
         from transformers.utils import logging
 
         logging.disable_progress_bar()
         self._encoder = load_part(UMT5EncoderModel, folder / "text_encoder", dtype=dtype)
-        try:
-            self._tokenizer = AutoTokenizer.from_pretrained(
-                folder / "tokenizer", local_files_only=True
-            )
-        except (OSError, ValueError) as error:
-            raise AbotError(f"Cannot load {folder / 'tokenizer'}: {error}") from error
+        self._tokenizer = load_tokenizer(folder / "tokenizer")
         self._max_tokens = max_tokens
 
     def __call__(self, instruction: str) -> Tensor:

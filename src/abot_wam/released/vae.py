@@ -67,5 +67,8 @@ class WanVae:
 def load_vae(folder: Path, device: torch.device, dtype: torch.dtype) -> WanVae:
     """Load a folder in diffusers' format."""
     from diffusers import AutoencoderKLWan
+    from diffusers.utils.import_utils import is_accelerate_available
 
-    return WanVae(load_part(AutoencoderKLWan, folder, torch_dtype=dtype).to(device))
+    # Left to its default, diffusers prints advice to install accelerate.
+    options = {"torch_dtype": dtype, "low_cpu_mem_usage": is_accelerate_available()}
+    return WanVae(load_part(AutoencoderKLWan, folder, **options).to(device))
