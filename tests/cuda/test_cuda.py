@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from torch._dynamo.utils import counters
 
 from abot_core.policy import Observation
 from abot_wam.config import Sampling, Schedule
@@ -57,10 +58,11 @@ def run(policy, chunks=6):
     return np.concatenate(actions)
 
 
+@pytest.mark.parametrize("head_dim", [128, 12])
 @pytest.mark.parametrize("span", [(0, 300), (130, 1000)])
-def test_flash_attention_reads_exactly_the_span(span):
+def test_flash_attention_reads_exactly_the_span(span, head_dim):
     torch.manual_seed(0)
-    query, keys, values = (torch.randn(2, count, 4, 128) for count in (48, 1000, 1000))
+    query, keys, values = (torch.randn(2, count, 4, head_dim) for count in (48, 1000, 1000))
     expected = attend(query, keys[:, slice(*span)], values[:, slice(*span)], None)
     tensors = [tensor.to(DEVICE, torch.bfloat16) for tensor in (query, keys, values)]
     mixed = attend_cache(*tensors, torch.tensor(span, dtype=torch.int32, device=DEVICE), None)
@@ -71,10 +73,12 @@ def test_flash_attention_reads_exactly_the_span(span):
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-3), (torch.bfloat16, 3e-2)])
 def test_a_warm_policy_matches_the_cpu_and_never_recompiles(mode, dtype, tolerance):
     torch.compiler.reset()
+    counters.clear()
     expected, policy = run(policy_on("cpu", torch.float32, mode)), policy_on(DEVICE, dtype, mode)
     with torch.compiler.set_stance("fail_on_recompile"):
         actions = run(policy)
     assert np.linalg.norm(actions - expected) < tolerance * np.linalg.norm(expected)
+    assert not counters["inductor"]["cudagraph_skips"]
 
 
 def test_denoising_never_waits_for_the_host(monkeypatch):

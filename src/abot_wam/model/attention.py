@@ -63,7 +63,8 @@ def attend_cache(
         rows = slice(*span.tolist())
         part = None if bias is None else bias[..., rows]
         return attend(query, keys[:, rows], values[:, rows], part).contiguous()
-    if bias is not None or query.dtype is torch.float32:  # FlashAttention takes neither.
+    # FlashAttention takes no mask, no float32, and only heads in multiples of 8.
+    if bias is not None or query.dtype is torch.float32 or query.shape[-1] % 8:
         if bias is None:
             row = torch.arange(keys.shape[1], device=span.device)
             bias = torch.where((span[0] <= row) & (row < span[1]), 0.0, -torch.inf)[None]

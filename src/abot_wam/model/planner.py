@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from abot_wam.config import Sampling, Schedule
 from abot_wam.model import flow
@@ -15,6 +16,11 @@ from abot_wam.model.cache import KVCache
 from abot_wam.model.tokens import Group, TokenMaker, text_group
 from abot_wam.model.transformer import Text, WorldActionModel
 from abot_wam.model.visibility import Role
+
+_TEXT_ROWS = 64
+"""Compiled passes get text rows in multiples of this, so that most instructions share a graph."""
+_GRAPHS = 64
+"""Room for each stage at each length of text. Past torch's own limit of 8, a pass would fail."""
 
 
 def _doubled(group: Group) -> Group:
@@ -72,12 +78,13 @@ class Planner:
         self.stage: Callable[[str], AbstractContextManager[object]] = lambda _: nullcontext()
         """Entered around each stage, with its name. A benchmark puts its timer here."""
         self._write, self._step = write_pass, denoising_step
-        self._graphed = False
+        self._compiled = self._graphed = False
         self._text: dict[int, Text] = {}
 
     def compile(self, backend: str = "inductor") -> None:
         """Make each pass one compiled graph, and on CUDA one CUDA graph."""
-        self._graphed = self.model.device.type == "cuda"
+        self._compiled, self._graphed = True, self.model.device.type == "cuda"
+        torch._dynamo.config.recompile_limit = max(torch._dynamo.config.recompile_limit, _GRAPHS)
         mode = "reduce-overhead" if self._graphed else None
         options: dict[str, Any] = {
             "backend": backend,
@@ -96,6 +103,10 @@ class Planner:
     def reset(self, embeddings: Tensor, counts: Tensor, index: Tensor | None = None) -> None:
         """Start episodes. The arguments are those of `read_text`, for every row of the cache."""
         self.cache.clear()
+        if self._compiled:
+            rows = counts.shape[1]
+            spare = max(0, min(-rows % _TEXT_ROWS, self.model.arch.text_length - rows))
+            embeddings, counts = F.pad(embeddings, (0, 0, 0, spare)), F.pad(counts, (0, spare))
         text = self.model.read_text(embeddings, counts, index)
         self._text = {batch: text.first(batch) for batch in (self._batch, len(self.cache.valid))}
         if self.model.arch.text == "joint":

@@ -8,8 +8,8 @@ from torch import Tensor
 _BASE = 10_000.0
 
 
-def _frequencies(count: int) -> Tensor:
-    return _BASE ** -(torch.arange(count, dtype=torch.float64) / count)
+def _frequencies(count: int, device: torch.device | None = None) -> Tensor:
+    return _BASE ** -(torch.arange(count, dtype=torch.float64, device=device) / count)
 
 
 @cache
@@ -41,5 +41,5 @@ def rotate(heads: Tensor, rotation: Tensor) -> Tensor:
 
 def noise_features(sigma: Tensor, dim: int) -> Tensor:
     """Cosines then sines (..., dim) of the timestep 1000 `sigma`."""
-    angle = 1000 * sigma[..., None] * _frequencies(dim // 2).to(sigma)
+    angle = 1000 * sigma[..., None] * _frequencies(dim // 2, sigma.device).to(sigma)
     return torch.cat([angle.cos(), angle.sin()], dim=-1)
