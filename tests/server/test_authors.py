@@ -79,3 +79,11 @@ def test_an_interrupted_chunk_is_planned_again(serve):
 @pytest.mark.parametrize("request_", [RESET, {"obs": frame()}])
 def test_a_checkpoint_that_needs_joint_states_points_to_the_extension(serve, request_):
     assert "/abot/v1" in serve().raw()(request_)
+
+
+def test_an_action_that_is_not_finite_never_reaches_the_client(serve):
+    served = serve(RELEASED)
+    ask = served.raw()
+    ask(RESET)
+    served.policy.seed = np.nan
+    assert "not finite" in ask({"obs": frame()})

@@ -88,6 +88,8 @@ class AuthorsSession(Session):
         policy = cast(ReleasedPolicy, self.policy)
         channels, lead = len(policy.embodiment.channels), policy.timing.lead
         actions = policy.act(np.zeros((0, channels), np.float32)).actions
+        if not np.isfinite(actions).all():  # These clients execute whatever they get.
+            raise AbotError("The policy gave an action that is not finite.")
         if self.observed == 1:
             actions = np.vstack([policy.skipped, actions])
         self._planned = True
