@@ -35,6 +35,8 @@ def bench(
         raise AbotError("Give either --checkpoint or --preset.")
     if peer and (preset is None or mode is Mode.DIRECT):
         raise AbotError("--peer needs --preset, and the authors' code has no direct mode.")
+    if peer and not (peer / "wam" / "pipelines").is_dir():
+        raise AbotError(f"{peer} is not a checkout of ABot-Manipulation: it has no wam/pipelines.")
     from abot_wam.bench.measure import measure
     from abot_wam.bench.peer import time_peer
     from abot_wam.bench.random_model import random_checkpoint

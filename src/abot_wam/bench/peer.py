@@ -23,10 +23,6 @@ from abot_wam.released.settings import FULL_SIZE, Benchmark
 
 def _pipeline(checkout: Path, settings: Benchmark, ours: Planner, scratch: str) -> Any:
     """Their pipeline, with loading, text, video encoding and logging to files left out."""
-    if not (checkout / "wam" / "pipelines").is_dir():
-        raise AbotError(
-            f"{checkout} is not a checkout of ABot-Manipulation: it has no wam/pipelines."
-        )
     sys.path.insert(0, str(checkout))
     try:
         core: Any = importlib.import_module("wam.pipelines.core.pipeline_wam")
