@@ -16,6 +16,7 @@ _ACTIONS = (Stream.BASE, Stream.ARM)
 _NOISE = flow.gaussian(torch.default_generator)
 
 
+@torch.compiler.set_stance("force_eager")  # Its many small passes would each need compiling.
 def dream_futures(checkpoint: SmallCheckpoint, clips: Clips) -> list[Group]:
     """Phase A of Dream Forcing: sample each clip's future exactly as the policy would."""
     sampling, batch = checkpoint.manifest.sampling, len(clips.views)
