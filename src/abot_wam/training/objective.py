@@ -16,15 +16,15 @@ _ACTIONS = (Stream.BASE, Stream.ARM)
 _NOISE = flow.gaussian(torch.default_generator)
 
 
-@torch.compiler.set_stance("force_eager")  # Its many small passes would each need compiling.
 def dream_futures(checkpoint: SmallCheckpoint, clips: Clips) -> list[Group]:
     """Phase A of Dream Forcing: sample each clip's future exactly as the policy would."""
     sampling, batch = checkpoint.manifest.sampling, len(clips.views)
     planner = Planner(checkpoint.model, checkpoint.tokens, sampling, batch)
-    planner.reset(*clips.text)
-    for groups in clips.context:
-        planner.remember(groups)
-    return planner.dream(clips.chunk, clips.views, _NOISE)
+    with torch.compiler.set_stance("force_eager"):  # Each small pass would need compiling.
+        planner.reset(*clips.text)
+        for groups in clips.context:
+            planner.remember(groups)
+        return planner.dream(clips.chunk, clips.views, _NOISE)
 
 
 def flow_losses(
