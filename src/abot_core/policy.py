@@ -60,6 +60,8 @@ class Chunk:
 
     actions: Floats
     dream: Dream | None = None
+    progress: float | None = None
+    """The share of the task that is done, from a policy that estimates it."""
 
 
 class Policy(Protocol):

@@ -118,7 +118,8 @@ class RemotePolicy:
         if offered := reply.get("dream"):
             steps = tuple(field(offered, "steps", list))
             dream = RemoteDream(self._url, field(offered, "token", str), steps)
-        return Chunk(floats(reply, "actions", None, channels), dream)
+        progress = None if reply.get("progress") is None else field(reply, "progress", float)
+        return Chunk(floats(reply, "actions", None, channels), dream, progress)
 
     def close(self) -> None:
         """Hang up, which frees the server's place for another client."""

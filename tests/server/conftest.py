@@ -61,7 +61,7 @@ class Recorder:
             raise RuntimeError("a private detail")
         step = len(self.seen) - 1
         rows = np.arange(self.timing.horizon - (0 if step else self.timing.lead))
-        return Chunk(1000 * self.seed + step + rows[:, None] + np.arange(3) / 4, self)
+        return Chunk(1000 * self.seed + step + rows[:, None] + np.arange(3) / 4, self, step / 100)
 
     def decode(self):
         self.decoding()

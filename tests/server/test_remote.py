@@ -36,7 +36,8 @@ def test_steps_are_copied_and_wait_for_act(serve):
         observation.images["left"][:] = step
         policy.observe(observation, ZERO + step / 3)
     assert len(served.policy.seen) == 1
-    assert policy.act(NOTHING).actions[0, 0] == 4
+    chunk = policy.act(NOTHING)
+    assert (chunk.actions[0, 0], chunk.progress) == (4, 0.04)
     found = [(o.images["left"].max(), executed[0]) for o, executed in served.policy.seen[1:]]
     assert found == [(step, step / 3) for step in range(1, 5)]
 

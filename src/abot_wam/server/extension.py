@@ -64,4 +64,4 @@ class ExtensionSession(Session):
             if len(self.dreams) > KEPT_DREAMS:
                 del self.dreams[next(iter(self.dreams))]
             dream = {"token": token, "steps": chunk.dream.steps}
-        return {"actions": chunk.actions, "dream": dream, "progress": None}
+        return {"actions": chunk.actions, "dream": dream, "progress": chunk.progress}
