@@ -33,4 +33,4 @@ grippers:
     topic: /gripper_controller/joint_trajectory
     joints:
       # Metres from the centre to each pad: the opening is twice this.
-      - {name: gripper, min: 0.0, max: 0.055, speed: 0.2, acceleration: 4.0}
+      - {name: gripper, unit: m, min: 0.0, max: 0.055, speed: 0.2, acceleration: 4.0}

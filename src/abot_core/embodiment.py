@@ -35,6 +35,7 @@ class Channel:
 
     name: str
     kind: Literal["base", "joint", "gripper", "input"]
+    unit: str = ""
 
 
 @dataclass(frozen=True)
@@ -64,13 +65,22 @@ class Embodiment:
 
     def require_fit(self, robot: "Embodiment") -> None:
         """Raise unless a policy trained for this embodiment can drive `robot`."""
-        for field in ("rate", "views", "channels"):
-            trained, actual = getattr(self, field), getattr(robot, field)
+        for (what, trained), actual in zip(
+            self._facts().items(), robot._facts().values(), strict=True
+        ):
             if trained != actual:
                 raise AbotError(
                     f"The checkpoint was trained for '{self.name}' and does not fit "
-                    f"'{robot.name}': its {field} {trained} differ from the robot's {actual}."
+                    f"'{robot.name}'. Its {what}: {trained}. The robot's: {actual}."
                 )
+
+    def _facts(self) -> dict[str, str]:
+        return {
+            "rate": f"{self.rate:g} Hz",
+            "cameras": ", ".join(f"{v.name} ({v.slot}, {v.width}x{v.height})" for v in self.views),
+            "channels": ", ".join(f"{c.name} ({c.kind})" for c in self.channels),
+            "units": ", ".join(f"{c.name} in {c.unit or 'no unit'}" for c in self.channels),
+        }
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Embodiment":

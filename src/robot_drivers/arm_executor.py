@@ -28,7 +28,8 @@ class ArmExecutor(ExecutorNode):
             group: self.advertise(JointTrajectory, group.topic, RELIABLE)
             for group in robot.groups + robot.grippers
         }
-        self.listen(JointState, robot.joint_states, self._measure, qos_profile_sensor_data)
+        for topic in robot.joint_states:
+            self.listen(JointState, topic, self._measure, qos_profile_sensor_data)
         self.every(self.grid, self._tick)
 
     def replan(self, step: int) -> None:

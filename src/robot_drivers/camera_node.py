@@ -35,7 +35,8 @@ class CameraNode(ManagedNode):
         for camera in robot.cameras:
             kind = CompressedImage if camera.topic.endswith("/compressed") else Image
             self._sense(kind, camera.topic, partial(self._sensors.add_image, camera))
-        self._sense(JointState, robot.joint_states, self._sensors.add_joint_state)
+        for topic in robot.joint_states:
+            self._sense(JointState, topic, self._sensors.add_joint_state)
         if robot.base:
             self._sense(Odometry, robot.base.odometry, self._sensors.add_odometry)
         self.every(self._grid, self._tick)

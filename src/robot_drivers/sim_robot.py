@@ -40,7 +40,7 @@ class SimRobot(ManagedNode):
         world.render()  # The first one is slow, and may fail.
         robot = world.robot
         self._images = {c.name: self.advertise(Image, c.topic, RELIABLE) for c in robot.cameras}
-        self._joints = self.advertise(JointState, robot.joint_states, RELIABLE)
+        self._joints = self.advertise(JointState, robot.joint_states[0], RELIABLE)
         for topic in self._sim.controllers:
             self.listen(JointTrajectory, topic, partial(self._command, topic), RELIABLE)
         if robot.base:

@@ -105,5 +105,5 @@ def test_shipped_robots_load_by_name_and_are_listed():
 def test_a_checkpoint_fits_any_robot_with_the_same_interface(load):
     trained = load().embodiment
     trained.require_fit(replace(trained, name="twin"))
-    with pytest.raises(AbotError, match=r"rate 10\.0 .* 30"):
+    with pytest.raises(AbotError, match=r"rate: 10 Hz.* 30 Hz"):
         trained.require_fit(replace(trained, rate=30))

@@ -41,7 +41,7 @@ class Probe:
             ("arm", JointTrajectory, robot.groups[0].topic),
             ("gripper", JointTrajectory, robot.grippers[0].topic),
             ("odometry", Odometry, robot.base.odometry),
-            ("joints", JointState, robot.joint_states),
+            ("joints", JointState, robot.joint_states[0]),
             ("tf", TFMessage, "/tf"),
         ]:
             qos = QoSProfile(depth=1 if name == "tf" else 1000)
