@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from abot_core.embodiment import SLOTS, Channel, Embodiment, View
+from abot_core.end_effector.inputs import BASE, GRIPPER, HAND, LIBERO, MODE, TORSO
 from abot_core.errors import AbotError
 from abot_core.policy import Timing
 from abot_wam.config import (
@@ -25,12 +26,11 @@ from abot_wam.released.parts import FRAMES_PER_LATENT, SCALE
 _RATE = 20.0
 _TEXT_ROWS = 512
 _CAMERA_PREFIX = "observation.images."
-_HAND = ("hand.x", "hand.y", "hand.z", "hand.rotation_x", "hand.rotation_y", "hand.rotation_z")
 _CHANNEL_NAMES = {
-    "robocasa": dict(enumerate(_HAND))
-    | {7 + i: f"base.{i}" for i in range(4)}
-    | {28: "gripper", 29: "control_mode"},
-    "libero": dict(enumerate((*_HAND, "gripper"))),
+    "robocasa": dict(enumerate(HAND))
+    | dict(enumerate((*BASE, TORSO), start=7))
+    | {28: GRIPPER, 29: MODE},
+    "libero": dict(enumerate(LIBERO)),
 }
 _FULL_SIZE_ACTION = {"mot_action_hidden_dim": 768, "mot_action_ffn_multiplier": 4}
 FULL_SIZE: Mapping[str, Any] = _FULL_SIZE_ACTION | {
