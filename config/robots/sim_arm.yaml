@@ -12,6 +12,9 @@ cameras:
 groups:
   - name: arm
     topic: /arm_controller/joint_trajectory
+    tool: tool
+    # Table tops are at z = 0. A command may press a little past them.
+    workspace: {min: [-0.2, -0.75, -0.08], max: [0.8, 0.75, 0.80]}
     joints:
       - {name: shoulder_pan, min: -2.0, max: 2.0, speed: 1.5, acceleration: 15.0}
       - {name: shoulder_lift, min: -1.7, max: 0.4, speed: 1.5, acceleration: 15.0}
@@ -26,3 +29,7 @@ grippers:
     joints:
       # Metres from the centre to each pad: the opening is twice this.
       - {name: gripper, unit: m, min: 0.0, max: 0.055, speed: 0.2, acceleration: 4.0}
+
+poses:
+  home:
+    {shoulder_pan: 0, shoulder_lift: -0.844, elbow: 1.290, wrist_pitch: 1.125, wrist_yaw: 0, wrist_roll: 0}

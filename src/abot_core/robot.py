@@ -1,19 +1,36 @@
 """The robot file: cameras, joints, base, topics and limits."""
 
+import re
 from collections import Counter
+from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from abot_core.embodiment import Channel, Embodiment, Slot, View
 from abot_core.end_effector.layout import EndEffector
 from abot_core.resources import resolve
-from abot_core.section import Section
+from abot_core.section import Number, Section
 from abot_core.yaml_file import read_yaml
 
+
+def _ros_name(name: str) -> str:
+    if len(name) > 247 or not re.fullmatch(r"(?!.*__)/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", name, re.A):
+        raise ValueError("not a ROS name such as /arm_1/command (letters, digits, single _ and /)")
+    return name
+
+
+_Topic = Annotated[str, AfterValidator(_ros_name)]
 _Names = Annotated[
-    tuple[str, ...],
+    tuple[_Topic, ...],
     BeforeValidator(lambda names: [names] if isinstance(names, str) else names),
     Field(min_length=1),
 ]
@@ -26,7 +43,7 @@ class Camera(Section):
 
     name: Annotated[str, Field(pattern=r"^\w+$")]
     slot: Slot
-    topic: str
+    topic: _Topic
     height: PositiveInt
     width: PositiveInt
 
@@ -57,15 +74,22 @@ class Joint(Section):
 class Box(Section):
     """Opposite corners (m), in the frame of the URDF's root link."""
 
-    min: tuple[float, float, float]
-    max: tuple[float, float, float]
+    min: tuple[Number, Number, Number]
+    max: tuple[Number, Number, Number]
+
+    @model_validator(mode="after")
+    def _ordered(self) -> "Box":
+        for axis, low, high in zip("xyz", self.min, self.max, strict=True):
+            if low >= high:
+                raise ValueError(f"min must be below max, and is not in {axis}")
+        return self
 
 
 class Group(Section):
     """Joints that one controller takes. `topic` names an action where the interface is one."""
 
     name: str
-    topic: str
+    topic: _Topic
     joints: Annotated[tuple[Joint, ...], Field(min_length=1)]
     interface: Literal["joint_trajectory", "follow_joint_trajectory", "joint_state"] = (
         "joint_trajectory"
@@ -77,12 +101,20 @@ class Group(Section):
     workspace: Box | None = None
     """Where `tool` has to stay."""
 
+    @model_validator(mode="after")
+    def _applicable(self) -> "Group":
+        if self.workspace and not self.tool:
+            raise ValueError("workspace needs `tool`, the link that has to stay in it")
+        if self.speed_percent and self.interface != "joint_state":
+            raise ValueError(f"speed_percent is for joint_state, not for {self.interface}")
+        return self
+
 
 class Gripper(Section):
     """Joints that hold by being sent past what they grip."""
 
     name: str
-    topic: str
+    topic: _Topic
     joints: Annotated[tuple[Joint, ...], Field(min_length=1)]
     interface: Literal[
         "joint_trajectory",
@@ -94,12 +126,23 @@ class Gripper(Section):
     effort: float | None = Field(None, gt=0)
     """N or Nm, for the two gripper actions. Without it, the driver chooses."""
 
+    @model_validator(mode="after")
+    def _applicable(self) -> "Gripper":
+        if self.effort and not self.interface.endswith("gripper_command"):
+            raise ValueError(
+                "effort is for gripper_command and parallel_gripper_command, "
+                f"not for {self.interface}"
+            )
+        if self.interface == "gripper_command" and len(self.joints) > 1:
+            raise ValueError("gripper_command takes one joint")
+        return self
+
 
 class Base(Section):
     """A wheeled base. Limits are in m/s, rad/s, m/s^2 and rad/s^2."""
 
-    topic: str
-    odometry: str
+    topic: _Topic
+    odometry: _Topic
     speed: PositiveFloat
     turn_rate: PositiveFloat
     acceleration: PositiveFloat
@@ -120,9 +163,9 @@ class Base(Section):
 class Safety(Section):
     """What stops the robot. Nothing here turns a check off."""
 
-    timeout: Annotated[float, Field(ge=0.05, le=2)] = 0.15
+    timeout: Annotated[float, Field(ge=0.05, le=2)] = 0.14
     """Seconds of silence from a sensor, a node or the server."""
-    emergency_stop: str = "/emergency_stop"
+    emergency_stop: _Topic = "/emergency_stop"
     """A std_msgs/Bool topic."""
     collision_margin: Annotated[float, Field(ge=0, le=0.2)] = 0.005
     """Metres that links keep between them."""
@@ -137,6 +180,14 @@ class Homing(Section):
     """The share of each joint's speed and acceleration limits."""
     moveit_group: str | None = None
     """Plans with moveit_py for this planning group."""
+    moveit_parameters: Path | None = None
+    """The ROS parameter file that configures MoveIt."""
+
+    @model_validator(mode="after")
+    def _complete(self) -> "Homing":
+        if (self.moveit_group is None) != (self.moveit_parameters is None):
+            raise ValueError("moveit_group and moveit_parameters need each other")
+        return self
 
 
 class Robot(Section):
@@ -152,7 +203,7 @@ class Robot(Section):
     grippers: tuple[Gripper, ...] = ()
     base: Base | None = None
     safety: Safety = Safety()
-    poses: dict[str, dict[str, float]] = {}
+    poses: dict[str, dict[str, Number]] = Field(default_factory=dict)
     """Positions by joint, for each named pose. A joint that is left out stays where it is."""
     homing: Homing = Homing()
     end_effector: EndEffector | None = None
@@ -170,6 +221,39 @@ class Robot(Section):
             name, count = Counter(names).most_common(1)[0]
             if count > 1:
                 raise ValueError(f"{what} '{name}' is listed {count} times")
+        return self
+
+    @model_validator(mode="after")
+    def _own_topics(self) -> "Robot":
+        for a, b in combinations(self.parts, 2):
+            if a.topic.lstrip("/") != b.topic.lstrip("/"):
+                continue
+            if not a.interface == b.interface == "joint_state":
+                raise ValueError(
+                    f"'{a.name}' and '{b.name}' share {a.topic}, which only joint_state parts can"
+                )
+            if a.topic != b.topic:
+                raise ValueError(f"'{a.name}' and '{b.name}' must spell {a.topic} the same way")
+            if isinstance(a, Group) and isinstance(b, Group) and a.speed_percent != b.speed_percent:
+                raise ValueError(f"'{a.name}' and '{b.name}' share a topic but not speed_percent")
+        return self
+
+    @model_validator(mode="after")
+    def _reachable_poses(self) -> "Robot":
+        joints = {joint.name: joint for joint in self.joints}
+        for pose, positions in self.poses.items():
+            if not positions:
+                raise ValueError(f"pose '{pose}' names no joint (valid: {', '.join(joints)})")
+            for name, position in positions.items():
+                if name not in joints:
+                    raise ValueError(
+                        f"pose '{pose}' has unknown joint '{name}' (valid: {', '.join(joints)})"
+                    )
+                if not joints[name].min <= position <= joints[name].max:
+                    raise ValueError(
+                        f"pose '{pose}' has '{name}' at {position}, "
+                        f"outside {joints[name].min} to {joints[name].max}"
+                    )
         return self
 
     @property
@@ -196,7 +280,14 @@ class Robot(Section):
 
 
 def load_robot(name: str | Path) -> Robot:
-    """Read a robot file, given its path or a shipped name. `urdf` is relative to the file."""
+    """Read a robot file, given its path or a shipped name. Its paths are relative to the file."""
     path = resolve(name, "config/robots", ".yaml", "robot file")
     robot = read_yaml(path, Robot)
-    return robot.model_copy(update={"urdf": (path.parent / robot.urdf).resolve()})
+
+    def beside(file: Path) -> Path:
+        return (path.parent / file.expanduser()).resolve()
+
+    homing = robot.homing
+    if homing.moveit_parameters:
+        homing = homing.model_copy(update={"moveit_parameters": beside(homing.moveit_parameters)})
+    return robot.model_copy(update={"urdf": beside(robot.urdf), "homing": homing})

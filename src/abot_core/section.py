@@ -1,8 +1,18 @@
 """The base of every section of a robot file."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+
+
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
+Number = Annotated[float, BeforeValidator(_not_boolean)]
+"""For numbers inside a list or a mapping, where `true` would otherwise be read as 1."""
 
 
 class Section(BaseModel):
