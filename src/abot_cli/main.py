@@ -30,6 +30,8 @@ app = typer.Typer(
 app.command()(ros_commands.demo)
 app.command()(ros_commands.up)
 app.command()(ros_commands.run)
+app.command()(ros_commands.home)
+app.command()(ros_commands.reset)
 app.command()(learning.collect)
 app.command()(learning.train)
 app.command("eval")(learning.evaluate)

@@ -3,15 +3,19 @@
 import math
 import sys
 import time
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from abot_cli.learning import Episodes, Mode, Task
 from abot_cli.output import AsJson, show
 from abot_core.errors import AbotError
+
+if TYPE_CHECKING:
+    from abot_policy.task_client import TaskClient
 
 Checkpoint = Annotated[str, Option(help="A checkpoint folder, a Hub id or a shipped name.")]
 MAX_SEED = 2**62
@@ -44,6 +48,9 @@ def up(
     robot: Annotated[str, Option(help="A robot file, or a shipped name such as sim_mobile.")],
     checkpoint: Checkpoint,
     mode: Annotated[Mode, Option(help="Act through the dreamed video, or skip it.")] = Mode.DREAM,
+    overlap: Annotated[
+        bool, Option("--overlap/--step-by-step", help="Move while the policy thinks, or rest.")
+    ] = True,
     sim: Annotated[bool, Option(help="For sim_mobile and sim_arm, start the simulator.")] = True,
     seed: Annotated[int, Option(min=0, max=MAX_SEED, help="The simulator's scene.")] = 0,
 ) -> None:
@@ -59,7 +66,7 @@ def up(
         from abot_sim.tasks import TASKS
 
         scene = next((Scene(n, seed) for n, task in TASKS.items() if task.robot == robot), None)
-    nodes = describe_graph(robot, checkpoint, mode.value, scene)
+    nodes = describe_graph(robot, checkpoint, mode.value, scene, overlap)
     provide_interfaces()
     join_user_network()
     with (
@@ -79,14 +86,6 @@ def run(
     seed: Annotated[int, Option(min=0, max=MAX_SEED, help="Seeds the policy's noise.")] = 0,
 ) -> None:
     """Send a task to the running nodes and follow it. Ctrl-C cancels it."""
-    from abot_cli.interfaces import provide_interfaces
-    from abot_cli.network import join_user_network
-    from abot_cli.processes import deferred_interrupts
-
-    provide_interfaces()
-    join_user_network()
-    from abot_policy.task_client import TaskClient
-
     shown = -math.inf
 
     def report() -> None:
@@ -95,7 +94,7 @@ def run(
             shown, milliseconds = time.monotonic(), feedback.inference_time * 1000
             print(f"Step {feedback.steps}: {milliseconds:.0f} ms a chunk", file=sys.stderr)
 
-    with deferred_interrupts() as interrupt, closing(TaskClient(interrupt, report)) as client:
+    with _client(report) as client:
         print("Looking for policy_node.", file=sys.stderr)
         client.connect(seconds=30)
         client.start(instruction, timeout, seed)
@@ -106,3 +105,36 @@ def run(
     if result.outcome == result.FAULT:
         raise AbotError(result.reason)
     print(f"Stopped after {result.steps} steps. {result.reason}")
+
+
+def home(pose: Annotated[str, Argument(help="A pose in the robot file.")] = "home") -> None:
+    """Move the arm to a named pose, along a checked path. Ctrl-C stops it."""
+    with _client() as client:
+        from abot_policy.arm_client import go_home
+
+        go_home(client, pose)
+    print(f"The arm is at '{pose}'.")
+
+
+def reset() -> None:
+    """Clear a latched emergency stop that has been released. Nothing moves until the next task."""
+    with _client() as client:
+        from abot_policy.arm_client import reset_emergency_stop
+
+        reset_emergency_stop(client)
+    print("The emergency stop is clear.")
+
+
+@contextmanager
+def _client(*watchers: Callable[[], None]) -> Iterator["TaskClient"]:
+    """A client on the user's network, in which a signal interrupts only its waits."""
+    from abot_cli.interfaces import provide_interfaces
+    from abot_cli.network import join_user_network
+    from abot_cli.processes import deferred_interrupts
+
+    provide_interfaces()
+    join_user_network()
+    from abot_policy.task_client import TaskClient
+
+    with deferred_interrupts() as interrupt, closing(TaskClient(interrupt, *watchers)) as client:
+        yield client

@@ -7,11 +7,14 @@ SECOND = 1_000_000_000
 """In nanoseconds, the unit of all stamps."""
 
 
+_TICK_RATE = 50.0
+
+
 class Grid:
     """Ticks at `rate` Hz, counted from the clock's zero, so that processes agree unasked."""
 
     def __init__(self, rate: float) -> None:
-        self.dt = 1 / rate
+        self._rate, self.dt = rate, 1 / rate
         self._period = SECOND / Fraction(rate).limit_denominator(1000)
 
     def index(self, stamp: int) -> int:
@@ -21,3 +24,8 @@ class Grid:
     def stamp(self, index: int) -> int:
         """The time (ns) of a tick."""
         return math.ceil(index * self._period)
+
+    def divided(self) -> tuple[int, "Grid"]:
+        """The fewest parts of a tick that come at 50 Hz or more, and their grid."""
+        parts = math.ceil(_TICK_RATE / self._rate)
+        return parts, Grid(self._rate * parts)

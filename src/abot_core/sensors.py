@@ -3,7 +3,6 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,9 +13,11 @@ from abot_core.grid import SECOND
 from abot_core.images import decode_image, resize_image
 from abot_core.policy import Observation
 from abot_core.robot import Camera, Robot
+from abot_core.watchdog import Clock, Jump
 
-MAX_AGE = 0.5
-"""Seconds of silence after which an input is stale."""
+_MAX_BACKLOG = SECOND // 2
+_DRIFT = 0.01
+"""The share by which an input's clock may run slow without that counting as a backlog."""
 
 
 def header_stamp(message: Any) -> int:
@@ -33,10 +34,13 @@ def joint_positions(message: Any) -> dict[str, float]:
 class _Input:
     """The recent samples of one camera or one state channel, oldest first."""
 
-    def __init__(self, label: str) -> None:
-        self.label = label
+    def __init__(self, topic: str, joint: str = "") -> None:
+        self.topic, self.joint = topic, joint
         self.samples: deque[tuple[int, Any]] = deque()
         self.heard = -math.inf
+        self.count = self.stamp = 0
+        self.skew = self.least_skew = 0
+        """Nanoseconds from a message's stamp to its arrival: the latest, and the usual."""
 
     def at(self, stamp: int) -> Any:
         """The latest sample that is not after `stamp`, or else the oldest."""
@@ -49,13 +53,14 @@ class Sensors:
     `received` is always the time of arrival (ns), on the clock of the stamps that are sampled.
     """
 
-    def __init__(self, robot: Robot, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock = clock
+    def __init__(self, robot: Robot, clock: Clock = time.monotonic) -> None:
+        self._clock, self._timeout, self._jump = clock, robot.safety.timeout, Jump(clock)
         self._span = 2 * SECOND / robot.rate
         self._cameras = {camera: _Input(camera.topic) for camera in robot.cameras}
-        self._twist = [_Input(robot.base.odometry) for _ in range(2)] if robot.base else []
-        self._joints = {j.name: _Input(f"{j.name} on {robot.joint_states}") for j in robot.joints}
-        self._state = [*self._twist, *self._joints.values()]
+        base, joints = robot.base, " or ".join(robot.joint_states)
+        self._twist = {axis: _Input(base.odometry) for axis in base.axes} if base else {}
+        self._joints = {joint.name: _Input(joints, joint.name) for joint in robot.joints}
+        self._state = [*self._twist.values(), *self._joints.values()]
         self._inputs = [*self._cameras.values(), *self._state]
 
     def add_image(self, camera: Camera, message: Any, received: int) -> None:
@@ -71,20 +76,37 @@ class Sensors:
 
     def add_odometry(self, message: Any, received: int) -> None:
         """Take an Odometry, whose twist is in the base frame."""
-        twist = message.twist.twist
-        for channel, value in zip(self._twist, (twist.linear.x, twist.angular.z), strict=True):
-            if math.isfinite(value):
+        for (kind, axis), channel in self._twist.items():
+            if math.isfinite(value := getattr(getattr(message.twist.twist, kind), axis)):
                 self._add(channel, value, header_stamp(message), received)
 
     def reached(self, stamp: int) -> bool:
         """Whether every input has passed `stamp`, so that waiting would not change the sample."""
         return all(i.samples and i.samples[-1][0] >= stamp for i in self._inputs)
 
-    def sample(self, stamp: int) -> Observation:
-        """The observation at `stamp` (ns). Raises if an input is stale or cannot be decoded."""
+    def problem(self) -> str:
+        """Why the inputs cannot be trusted now, or nothing."""
         now = self._clock()
-        if stale := dict.fromkeys(i.label for i in self._inputs if now - i.heard > MAX_AGE):
-            raise AbotError(f"Nothing recent from {', '.join(stale)}.")
+        if silent := [i for i in self._inputs if now - i.heard > self._timeout]:
+            return f"Nothing recent from {_named(silent)}."
+        if late := [i for i in self._inputs if i.skew - i.least_skew > _MAX_BACKLOG]:
+            return f"Messages come ever later after their stamps, from {_named(late)}."
+        return self._jump.problem()
+
+    def figures(self) -> dict[str, float | int]:
+        """For each topic, the worst age and clock skew (s), and the number of messages."""
+        now, figures = self._clock(), dict[str, float | int]()
+        for source in sorted(self._inputs, key=lambda source: -source.heard):
+            figures[f"{source.topic} age (s)"] = now - source.heard
+            figures[f"{source.topic} skew (s)"] = source.skew / SECOND
+            figures[f"{source.topic} messages"] = source.count
+        return figures
+
+    def sample(self, stamp: int) -> Observation:
+        """The observation at `stamp` (ns), once every input has been heard.
+
+        Raises if an image cannot be decoded.
+        """
         images = {camera.name: self._image(camera, stamp) for camera in self._cameras}
         return Observation(images, np.array([i.at(stamp) for i in self._state], np.float32))
 
@@ -96,6 +118,11 @@ class Sensors:
         return resize_image(image, camera.height, camera.width)
 
     def _add(self, source: _Input, value: Any, stamp: int, received: int) -> None:
+        source.count += 1
+        if not stamp or stamp != source.stamp:  # A driver that repeats itself is not alive.
+            source.heard = self._clock()
+        if stamp:
+            self._follow_clock(source, stamp, received)
         if not received - SECOND < stamp <= received:  # Unset, or from another clock.
             stamp = received
         samples = source.samples
@@ -104,4 +131,21 @@ class Sensors:
         samples.append((stamp, value))
         while len(samples) > 1 and samples[1][0] < stamp - self._span:
             samples.popleft()
-        source.heard = self._clock()
+
+    def _follow_clock(self, source: _Input, stamp: int, received: int) -> None:
+        """A steady offset from our clock does no harm. A jump or a growing backlog does."""
+        skew, passed = received - stamp, stamp - source.stamp
+        if source.stamp and (abs(skew - source.skew) > SECOND or passed < -_MAX_BACKLOG):
+            what = f"The clock of {source.topic}"
+            self._jump.note(what, passed if passed < 0 else source.skew - skew)
+        elif source.stamp:
+            source.least_skew = min(skew, source.least_skew + int(_DRIFT * max(passed, 0)))
+            source.stamp, source.skew = stamp, skew
+            return
+        source.stamp, source.skew, source.least_skew = stamp, skew, skew
+
+
+def _named(inputs: list[_Input]) -> str:
+    joints = [source.joint for source in inputs if source.joint]
+    names = (f"{', '.join(joints)} on {i.topic}" if i.joint else i.topic for i in inputs)
+    return ", ".join(dict.fromkeys(names))

@@ -15,6 +15,7 @@ T = TypeVar("T", bound=Sized)
 
 EXTENSION_PATH = "/abot/v1"
 DREAM_PATH = f"{EXTENSION_PATH}/dreams/"
+PULSE_PATH = f"{EXTENSION_PATH}/pulse"
 KEY_VARIABLE = "ABOT_API_KEY"
 
 MAX_BYTES = 64 * 2**20

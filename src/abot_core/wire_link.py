@@ -72,6 +72,11 @@ class Link:
                     return reply
             raise TimeoutError
 
+    def listen(self, seconds: float) -> Message:
+        """The next message that the server sends unasked, within `seconds`."""
+        with self._explained(seconds):
+            return self._receive(seconds)
+
     def forget(self) -> None:
         """Drop whatever answers the requests so far, errors included."""
         self._forgotten = self._id

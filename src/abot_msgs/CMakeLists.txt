@@ -8,13 +8,16 @@ find_package(sensor_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
+  action/Home.action
   action/RunTask.action
   msg/ActionChunk.msg
   msg/Dream.msg
+  msg/Heartbeat.msg
   msg/Observation.msg
   msg/PolicyStatus.msg
   msg/Referee.msg
   msg/SentCommand.msg
+  msg/Stop.msg
   srv/ResetScene.srv
   DEPENDENCIES builtin_interfaces sensor_msgs std_msgs
 )

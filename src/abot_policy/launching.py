@@ -10,12 +10,14 @@ from launch_ros.parameter_descriptions import ParameterValue
 from abot_core.errors import AbotError
 from abot_core.graph import NodeSpec, Scene, describe_graph
 from abot_core.robot import load_robot
+from abot_core.yaml_file import validate
 from launch import LaunchDescription
 
 _HELP = {
     "robot": "A robot file, or a shipped name.",
     "checkpoint": "A checkpoint folder, a Hugging Face id or a shipped name.",
     "mode": "dream: act through the dreamed video. direct: skip it.",
+    "overlap": "true: move while the policy thinks, if it can. false: rest meanwhile.",
     "task": "A simulated task: fetch or pick_place.",
     "seed": "Decides the scene.",
 }
@@ -29,9 +31,9 @@ def robot_launch(mobile: bool) -> Any:
         if bool(robot.base) != mobile:
             right = "mobile_manipulator" if robot.base else "fixed_arm"
             raise AbotError(f"The robot '{robot.name}' needs {right}.launch.py.")
-        return describe_graph(arguments["robot"], arguments["checkpoint"], arguments["mode"])
+        return _graph(arguments["robot"], arguments)
 
-    return _describe(nodes, robot=None, checkpoint=None, mode="dream")
+    return _describe(nodes, robot=None, checkpoint=None, mode="dream", overlap="true")
 
 
 def sim_launch() -> Any:
@@ -42,9 +44,14 @@ def sim_launch() -> Any:
 
         scene = Scene(arguments["task"], int(arguments["seed"]))
         robot = find_task(scene.task).robot
-        return describe_graph(robot, arguments["checkpoint"], arguments["mode"], scene)
+        return _graph(robot, arguments, scene)
 
-    return _describe(nodes, task="fetch", seed="0", checkpoint="demo", mode="dream")
+    return _describe(nodes, task="fetch", seed="0", checkpoint="demo", mode="dream", overlap="true")
+
+
+def _graph(robot: str, arguments: Mapping[str, str], scene: Scene | None = None) -> list[NodeSpec]:
+    overlap = validate(arguments["overlap"], bool, "overlap")
+    return describe_graph(robot, arguments["checkpoint"], arguments["mode"], scene, overlap)
 
 
 def _describe(nodes: Callable[[Mapping[str, str]], list[NodeSpec]], **defaults: str | None) -> Any:

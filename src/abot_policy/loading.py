@@ -2,12 +2,13 @@
 
 from abot_core.policy import Mode, Policy
 from abot_core.remote_policy import RemotePolicy, is_remote
+from abot_policy.task import PREPARATION
 
 
-def open_policy(checkpoint: str, mode: Mode, deadline: float) -> Policy:
-    """Connect to ws://HOST:PORT, which gets `deadline` seconds a chunk, or load a checkpoint."""
+def open_policy(checkpoint: str, mode: Mode) -> Policy:
+    """Connect to ws://HOST:PORT, or load a checkpoint."""
     if is_remote(checkpoint):
-        return RemotePolicy(checkpoint, mode, deadline)
+        return RemotePolicy(checkpoint, mode, PREPARATION)
     from abot_wam.policy import load_policy
 
     return load_policy(checkpoint, mode)

@@ -1,23 +1,23 @@
-"""One task's count of steps and its watchdogs."""
+"""One task's sequence of steps."""
 
+import math
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from enum import Enum
 
 import numpy as np
 
 from abot_core.embodiment import Embodiment, Floats
-from abot_core.policy import Observation
+from abot_core.policy import Observation, Timing
+from abot_core.timeline import Plan
+from abot_core.watchdog import Clock
 
-SILENCE = 2.0
-"""Seconds without observations, reports or chunks after which a task ends.
-
-The robot has stopped long before, at the end of its last chunk. A shorter gap is only a pause.
-"""
 PREPARATION = 120.0
-"""Seconds that a policy may take to start, which can include loading a text encoder."""
+"""Seconds that a policy may take to start or for its first chunk. It may load a text encoder."""
+_GAP = 2.0
+"""Seconds that a prepared task waits for the other nodes, and the longest gap between stamps."""
 
 
 class Outcome(Enum):
@@ -35,52 +35,65 @@ class Step:
     number: int
     index: int
     observation: Observation
-    executed: Floats | None
-    standing: Floats | None = None
-    """At step 0, the action that leaves the executors' commands as they are, grip included."""
+    in_force: Floats
+    """What the executors sent in the step before. At step 0, that is their hold, grip included."""
+
+    @property
+    def executed(self) -> Floats | None:
+        """As `Policy.observe` takes it."""
+        return self.in_force if self.number else None
 
 
 class Task:
     """Joins observations with what the executors sent, into a sequence of steps without gaps.
 
-    The planner's thread sets `prepared` and calls `planned` and `end`. The rest is for one thread.
+    When the robot rests between chunks, those pauses are left out of the sequence. The planner's
+    thread calls `prepare`, `thinking`, `planned` and `end`. The rest is for one other thread.
     """
 
     def __init__(
-        self,
-        identifier: str,
-        embodiment: Embodiment,
-        timeout: float,
-        clock: Callable[[], float] = time.monotonic,
+        self, identifier: str, embodiment: Embodiment, timeout: float, clock: Clock = time.monotonic
     ) -> None:
         self.id = identifier
-        self.prepared = False
         self.steps = 0
         self.inference_time = 0.0
         self.ending: tuple[Outcome, str] | None = None
-        self._embodiment = embodiment
-        self._names = embodiment.channel_names
-        self._timeout = timeout
-        self._clock = clock
-        self._created = self._observed = self._planned = clock()
-        self._reported = dict.fromkeys(self._names, self._created)
+        self._embodiment, self._names = embodiment, embodiment.channel_names
+        self._timeout, self._clock = timeout, clock
+        self._prepared = False
+        self._heard = clock()
+        self._thinking: tuple[float, float] | None = clock(), PREPARATION
         self._reports: dict[int, dict[str, float]] = {}
+        self._moving: set[int] = set()
         self._waiting: deque[tuple[int, Observation]] = deque()
-        self._latest: int | None = None
-        self._executed: Floats | None = None
+        self._first = self._latest = 0
+        self._in_force: Floats = np.zeros(len(self._names), np.float32)
+        self._resting: Timing | None = None
+        self._paused = False
+        self._plan: Plan | None = None
 
     def end(self, outcome: Outcome, reason: str) -> None:
         """End the task. The first reason stands."""
         self.ending = self.ending or (outcome, reason)
 
-    def planned(self, seconds: float) -> None:
-        """Note that a chunk is out, and how long it took."""
-        self._planned, self.inference_time = self._clock(), seconds
+    def prepare(self, resting: Timing | None = None) -> None:
+        """Let the steps begin. With `resting`, the robot waits at each step where a plan is due."""
+        self._resting, self._heard, self._thinking = resting, self._clock(), None
+        self._prepared = True
 
-    def report(self, index: int, sent: Mapping[str, float]) -> list[Step]:
+    def thinking(self, patience: float | None) -> None:
+        """Note that the policy has begun work that may take so many seconds; None once done."""
+        self._thinking = (self._clock(), min(patience, PREPARATION)) if patience else None
+
+    def planned(self, plan: Plan, seconds: float) -> None:
+        """Note that a chunk is ready, and how long it took."""
+        self._plan, self.inference_time, self._paused = plan, seconds, False
+
+    def report(self, index: int, sent: Mapping[str, float], moving: bool = False) -> list[Step]:
         """Take an executor's command for a step, by channel. Returns the steps that are ready."""
         self._reports.setdefault(index, {}).update(sent)
-        self._reported.update(dict.fromkeys(sent, self._clock()))
+        if moving:
+            self._moving.add(index)
         return self._ready()
 
     def observe(self, index: int, observation: Observation) -> list[Step]:
@@ -89,63 +102,64 @@ class Task:
         Step 0 waits for the policy and for every executor. A lost observation is replaced by the
         next one, so that the policy's count of steps stays that of the clock.
         """
-        self._observed = self._clock()
-        if self._latest is None:
-            if self.prepared and self._complete(index - 1):
-                self._latest, self._planned = index - 1, self._observed
-            else:
+        if not self.steps:
+            if not (self._prepared and self._complete(index - 1)) or index - 1 in self._moving:
                 self._forget(index - 1)
                 return []
+            self._first, self._latest = index, index - 1
+        self._heard = self._clock()
         gap = (index - self._latest) / self._embodiment.rate
-        if not 0 <= gap <= SILENCE:
+        if not 0 <= gap <= _GAP:
             self.end(Outcome.FAULT, f"The observations' stamps jumped by {gap:+.1f} s.")
             return []
         self._waiting.extend((i, observation) for i in range(self._latest + 1, index + 1))
         self._latest = index
         return self._ready()
 
-    def check(self) -> None:
-        """End the task if something that it depends on has gone quiet."""
+    def check(self, problem: str) -> None:
+        """End the task if the policy hangs, or for a `problem` that the other nodes have."""
         now = self._clock()
-        if self._latest is None and now - self._created > PREPARATION:
-            self.end(Outcome.FAULT, f"The task did not start within {PREPARATION:g} s.")
-        elif not self.prepared:
-            return  # Loading a library can hold up this thread too, which would look like silence.
-        elif now - self._observed > SILENCE:
-            self.end(Outcome.FAULT, "No observations arrive. camera_node logs what it lacks.")
-        elif quiet := [name for name, heard in self._reported.items() if now - heard > SILENCE]:
-            self.end(Outcome.FAULT, f"No executor reports on {', '.join(quiet)}.")
-        elif self._latest is not None and now - self._planned > SILENCE:
-            self.end(Outcome.FAULT, f"The policy made no chunk for {SILENCE:g} s.")
+        began, patience = self._thinking or (now, math.inf)
+        if problem and self.steps:
+            self.end(Outcome.FAULT, problem)
+        elif now - began > patience:
+            self.end(Outcome.FAULT, f"Inference hangs: no answer within {patience:.3g} s.")
+        elif self._prepared and now - self._heard > _GAP:
+            self.end(Outcome.FAULT, problem or "Observations or the executors' reports are lost.")
 
     def _ready(self) -> list[Step]:
         ready = []
         while self._waiting and not self.ending:
-            index, _ = self._waiting[0]
-            if self.steps >= self._timeout * self._embodiment.rate - 1e-9:
+            index, observation = self._waiting[0]
+            if index - self._first >= self._timeout * self._embodiment.rate - 1e-9:
                 self.end(Outcome.TIMEOUT, f"The time limit of {self._timeout:g} s has passed.")
-            elif self._executed is None:
-                sent = self._reports[index - 1]
-                self._executed = self._embodiment.hold(np.array([sent[n] for n in self._names]))
-                ready.append(replace(self._release(None), standing=self._executed))
-            elif self._complete(index - 1) or len(self._waiting) > 1:
-                # An executor that missed a step has left its previous command in force.
-                sent = dict(zip(self._names, self._executed, strict=True))
-                sent.update(self._reports.get(index - 1, {}))
-                self._executed = np.array([sent[name] for name in self._names], np.float32)
-                ready.append(self._release(self._executed))
-            else:
                 break
+            if not self._complete(index - 1) and len(self._waiting) == 1:
+                break
+            self._waiting.popleft()
+            if self._counts(index):
+                ready.append(Step(self.steps, index, observation, self._in_force))
+                self._paused = bool(self._resting and self._resting.plans_at(self.steps))
+                self.steps += 1
+            self._forget(index)
         return ready
 
-    def _release(self, executed: Floats | None) -> Step:
-        index, observation = self._waiting.popleft()
-        self._forget(index)
-        self.steps += 1
-        return Step(self.steps - 1, index, observation, executed)
+    def _counts(self, index: int) -> bool:
+        """Take the report of the step before `index`. False within a pause."""
+        plan = self._plan if self._resting else None
+        if self._paused or (plan and index <= plan.start):
+            return False
+        if not plan or index <= plan.end:
+            # An executor that missed a step has left its previous command in force.
+            sent = dict(zip(self._names, self._in_force, strict=True))
+            sent.update(self._reports.get(index - 1, {}))
+            self._in_force = np.array([sent[name] for name in self._names], np.float32)
+        # The next plan is made from the robot at rest, which is where it will start.
+        return not plan or index < plan.end or index - 1 not in self._moving
 
     def _complete(self, index: int) -> bool:
         return self._reports.get(index, {}).keys() >= set(self._names)
 
     def _forget(self, before: int) -> None:
         self._reports = {i: sent for i, sent in self._reports.items() if i >= before}
+        self._moving = {i for i in self._moving if i >= before}

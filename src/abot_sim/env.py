@@ -5,12 +5,10 @@ from numpy.random import SeedSequence
 
 from abot_core.embodiment import Floats
 from abot_core.errors import AbotError
+from abot_core.grid import Grid
 from abot_core.limits import JointLimits, limit_speed, limit_twist
 from abot_core.policy import Observation
 from abot_sim.world import World
-
-DRIVER_RATE = 50.0
-"""How often the base velocity and the interpolated joint targets are updated, in Hz."""
 
 
 class Env:
@@ -20,10 +18,10 @@ class Env:
         self.world = World(task)
         robot = self.world.robot
         self.embodiment = robot.embodiment
-        self._limits = JointLimits(robot.joints, 1 / robot.rate)
+        self._limits = JointLimits(robot)
         self._joints = [joint.name for joint in robot.joints]
         self._measured = [self.world.joint_states()[0].index(name) for name in self._joints]
-        self._ticks = round(DRIVER_RATE / robot.rate)
+        self._ticks = Grid(robot.rate).divided()[0]
         self._position: Floats
         self._velocity: Floats
         self._twist: Floats

@@ -1,118 +1,158 @@
-"""Turns the timeline into joint trajectories that end at rest."""
+"""Limits and checks each plan, and joins the plans into one smooth motion that ends at rest."""
 
-import math
-import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from abot_core.embodiment import Floats
-from abot_core.limits import JointLimits
+from abot_core.grid import SECOND, Grid
+from abot_core.guard import Guard
+from abot_core.limits import JointLimits, limit_speed
+from abot_core.motion import Motion
 from abot_core.robot import Robot
-from abot_core.sensors import MAX_AGE
-from abot_core.timeline import Timeline
+from abot_core.timeline import Plan
+from robot_drivers.arm_feedback import ArmFeedback
 
+LEAD = SECOND // 100
+"""Nanoseconds for which a new motion equals the old one, while it travels to the controller."""
 _STILL = 1e-9
-_GRIP_SLACK = 0.05
-"""The share of its range by which a gripper may give way and still count as left alone."""
+_CHANGED = 1e-3
+"""The share of a step at full speed by which a limit must change a row to be counted."""
+_SAME_TIME = 1000
 
 
 @dataclass(frozen=True)
-class Trajectory:
-    """Row k of (points, joints) is for step `start` + k: where it ends, and its mean velocity."""
+class _Step:
+    """Where the joints (joints,) are sent by the end of a step, and their mean velocity in it."""
 
-    start: int
-    positions: Floats
-    velocities: Floats
-
-    def at(self, step: int) -> tuple[Floats, Floats]:
-        """Position and velocity (joints,) for `step`. Outside the trajectory, those of its end."""
-        row = step - self.start if self.covers(step) else -1
-        return self.positions[row], self.velocities[row]
-
-    def covers(self, step: int) -> bool:
-        """Whether the trajectory runs during `step`."""
-        return 0 <= step - self.start < len(self.positions)
-
-    def point_velocities(self) -> Floats:
-        """Velocities (points, joints) at the points, with which a spline never overshoots them."""
-        before = self.velocities
-        after = np.vstack([before[1:], np.zeros_like(before[:1])])
-        slower = np.where(np.abs(before) < np.abs(after), before, after)
-        return np.where(before * after > 0, slower, 0.0)
+    position: Floats
+    velocity: Floats
+    blend: int = 0
+    """Nanoseconds before and after the step's start in which the velocity changes."""
+    limited: bool = False
 
 
 class ArmControl:
-    """Plans every joint of the robot from its last command, so that a gripper keeps its hold."""
+    """Steps are straight lines, joined by parabolas, so the limits hold at every instant.
 
-    def __init__(
-        self, robot: Robot, timeline: Timeline, clock: Callable[[], float] = time.monotonic
-    ) -> None:
-        self.names = [joint.name for joint in robot.joints]
-        self._limits = JointLimits(robot.joints, 1 / robot.rate)
+    Times are ROS time in ns. Each method that returns a motion has replaced the previous one.
+    """
+
+    def __init__(self, robot: Robot, guard: Guard, feedback: ArmFeedback) -> None:
+        self.motion: Motion | None = None
+        self._robot, self._guard, self._feedback = robot, guard, feedback
+        self._grid, self._limits = Grid(robot.rate), JointLimits(robot)
         self._base_dim = robot.embodiment.base_dim
-        self._timeline = timeline
-        self._clock = clock
-        self._measured = dict.fromkeys(self.names, 0.0)
-        self._heard = dict.fromkeys(self.names, -math.inf)
-        self._sent: Trajectory | None = None
-        self._sent_for = ""
-        grippers = {joint.name for group in robot.grippers for joint in group.joints}
-        self._is_gripper = np.array([name in grippers for name in self.names])
-        self._least_gap = np.full(len(self.names), math.inf)
-        """How near each joint has come to the end of the last trajectory."""
+        self._half_step = int(self._grid.dt * SECOND / 2)
+        self._steps: dict[int, _Step] = {}
 
-    def measure(self, positions: Mapping[str, float]) -> None:
-        """Take measured positions (rad or m), by joint name."""
-        for name in self._measured.keys() & positions.keys():
-            self._measured[name], self._heard[name] = positions[name], self._clock()
-        if self._sent:
-            gap = np.abs(self._position() - self._sent.positions[-1])
-            self._least_gap = np.minimum(self._least_gap, gap)
+    def moving(self, time: int) -> bool:
+        """Whether the motion goes on after `time`."""
+        return self.motion is not None and self.motion.end > time
 
-    def commanded(self, step: int) -> Floats | None:
-        """Where the joints (joints,) are sent by the end of `step`; None if that is unknown."""
-        command = self._command(step)
-        return None if command is None else command[0]
+    def commanded(self, step: int) -> tuple[Floats, bool]:
+        """Where the joints are sent by the end of `step`, and whether a limit changed that row."""
+        state = self._during(step)
+        return state.position, state.limited
 
-    def replan(self, step: int) -> Trajectory | None:
-        """The trajectory to send after the timeline has changed in `step`, if any.
-
-        The step in progress keeps its goal. Later ones follow the timeline, and then brake.
-        """
-        if self._timeline.action(step + 1) is None and not (self._sent and self._sent.covers(step)):
+    def follow(self, plan: Plan, now: int) -> tuple[Plan, Motion] | None:
+        """The rows that can still be run, after limits, and their motion. Raises if unsafe."""
+        first = max(plan.start, self._grid.index(now + LEAD) + 1)
+        for start in range(first, min(first + 2, plan.end)):
+            rows = np.array(plan.actions[start - plan.start :], np.float64)
+            before = self._during(start - 1)
+            steps = self._limited(before, rows)
+            room = self._grid.stamp(start) - now - LEAD
+            if max(self._shortest_blend(before, steps[0]), self._during(start).blend) <= room:
+                break
+        else:
             return None
-        command = self._command(step)
-        if command is None:
-            self._timeline.fail("The arm has no recent joint state to start from.")
-            return None
-        points = [command]
-        while (action := self._timeline.action(step + len(points))) is not None:
-            points.append(self._limits.step(*points[-1], action[self._base_dim :]))
-            self._sent_for = self._timeline.task
-        while np.abs(points[-1][1]).max() > _STILL:
-            position, velocity = points[-1]
-            points.append(self._limits.step(position, velocity, position))
-        positions, velocities = (np.array(column) for column in zip(*points, strict=True))
-        self._sent = Trajectory(step, positions, velocities)
-        self._least_gap = np.abs(self._position() - positions[-1])
-        return self._sent
+        if not plan.rests and len(steps) > len(rows):
+            # Braking starts as late as it can, which leaves the next plan the most time.
+            shortest = self._shortest_blend(*steps[len(rows) - 1 : len(rows) + 1])
+            steps[len(rows)] = replace(steps[len(rows)], blend=shortest)
+        steps[0] = replace(steps[0], blend=min(steps[0].blend, room))
+        path = np.array([step.position for step in (before, *steps)])
+        self._guard.check(path, self._feedback.by_name)
+        kept = {k: self._during(k) for k in range(self._grid.index(now) - 1, start)}
+        self._steps = kept | dict(enumerate(steps, start))
+        rows[:, self._base_dim :] = path[1 : len(rows) + 1]
+        motion = self._spline(start, before, steps)
+        if self.motion and self.moving(now):
+            motion = self.motion.since(now).then(motion)
+        checked = replace(plan, start=start, actions=rows, committed=0)
+        return checked, self.run(motion)
 
-    def _command(self, step: int) -> tuple[Floats, Floats] | None:
-        if self._sent and (self._sent.covers(step) or self._sent_for == self._timeline.task):
-            return self._sent.at(step)
-        # Anything may have moved the arm since the last task.
-        if self._clock() - min(self._heard.values()) > MAX_AGE:
-            return None
-        position = self._position()
-        if self._sent:
-            # A gripper holds by being sent past where it is, so its position would let go.
-            last = self._sent.positions[-1]
-            slack = _GRIP_SLACK * (self._limits.max - self._limits.min)
-            left_alone = np.abs(position - last) <= self._least_gap + slack
-            position = np.where(self._is_gripper & left_alone, last, position)
-        return self._limits.step(position, np.zeros_like(position), position)
+    def run(self, motion: Motion) -> Motion:
+        """Take `motion` as it is."""
+        self.motion = motion
+        self._feedback.aim(motion.positions[-1])
+        return motion
 
-    def _position(self) -> Floats:
-        return np.array(list(self._measured.values()))
+    def brake(self, now: int) -> Motion | None:
+        """Forget the plans, and stop as fast as the limits allow. None if the arm is at rest."""
+        self._steps = {}
+        if not (self.motion and self.moving(now + LEAD)):
+            return None
+        return self.run(self.motion.since(now).braked(now + LEAD, self._limits.acceleration))
+
+    def give_way(self, now: int) -> Motion:
+        """After `brake`, take the command back to where the arm is, so that it stops pushing."""
+        assert self.motion
+        limits, held = self._limits, self.motion.positions[-1]
+        measured = np.clip(self._feedback.position, limits.min, limits.max)
+        goal = np.where(self._feedback.is_gripper, held, measured)
+        way = np.abs(goal - held)
+        seconds = np.maximum(1.5 * way / limits.speed, np.sqrt(6 * way / limits.acceleration)).max()
+        times = max(self.motion.end, now + LEAD) + np.array([0, int(seconds * SECOND) + LEAD])
+        back = Motion(times, np.array([held, goal]), np.zeros((2, len(goal))))
+        return self.run(self.motion.since(now).then(back))
+
+    def shift(self, nanoseconds: int) -> None:
+        """Move the motion in time, along with a clock that has jumped."""
+        if self.motion:
+            self.motion = replace(self.motion, times=self.motion.times + nanoseconds)
+
+    def _during(self, step: int) -> _Step:
+        if step in self._steps:
+            return self._steps[step]
+        if self._steps:
+            position = self._steps[(max if step > min(self._steps) else min)(self._steps)].position
+        else:
+            position = self._feedback.origin()
+        return _Step(position, np.zeros_like(position))
+
+    def _limited(self, state: _Step, rows: Floats) -> list[_Step]:
+        """A step for each row, then steps that brake. The base's columns are limited in place."""
+        limits, split, steps = self._limits, self._base_dim, []
+        position, velocity = state.position, state.velocity
+        targets = rows[:, split:]
+        for k, row in enumerate(rows):
+            position, velocity = limits.step(position, velocity, targets[k], targets[k:])
+            limited = np.abs(position - targets[k]) > _CHANGED * limits.speed * limits.dt
+            # A gripper is told to open or close at once, so its limits always bind.
+            changed = bool((limited & ~self._feedback.is_gripper).any())
+            if base := self._robot.base:
+                twist = limit_speed(base, row[:split])
+                changed, row[:split] = changed or bool((twist != row[:split]).any()), twist
+            steps.append(_Step(position, velocity, self._half_step, changed))
+        while velocity.any():
+            position, velocity = limits.step(position, velocity, position, position[None])
+            velocity = np.where(np.abs(velocity) > _STILL, velocity, 0.0)
+            steps.append(_Step(position, velocity, self._half_step))
+        return steps
+
+    def _shortest_blend(self, before: _Step, after: _Step) -> int:
+        seconds = (np.abs(after.velocity - before.velocity) / self._limits.acceleration).max() / 2
+        return min(max(int(seconds * SECOND) + 1, LEAD // 2), self._half_step)
+
+    def _spline(self, start: int, before: _Step, steps: list[_Step]) -> Motion:
+        knots: list[tuple[int, Floats, Floats]] = []
+        for index, step in enumerate(steps, start):
+            for offset, velocity in ((-step.blend, before.velocity), (step.blend, step.velocity)):
+                time = self._grid.stamp(index) + offset
+                if not knots or time - knots[-1][0] > _SAME_TIME:
+                    knots.append((time, before.position + velocity * offset / SECOND, velocity))
+            before = step
+        times, positions, velocities = map(np.array, zip(*knots, strict=True))
+        return Motion(times, positions, velocities)

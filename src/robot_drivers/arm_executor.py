@@ -1,63 +1,146 @@
-"""arm_executor: chunks to a JointTrajectory for each joint group and gripper."""
+"""arm_executor: checks each chunk, moves the joints, and passes the plan on to the base."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from rclpy.duration import Duration
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
-from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+from std_srvs.srv import Trigger
 
-from abot_core.robot import Group, Robot
+from abot_core import graph
+from abot_core.guard import Guard
+from abot_core.motion import Motion
 from abot_core.sensors import joint_positions
-from robot_drivers.arm_control import ArmControl, Trajectory
+from abot_core.timeline import Plan
+from abot_msgs.msg import ActionChunk
+from robot_drivers.arm_control import ArmControl
+from robot_drivers.arm_feedback import ArmFeedback
 from robot_drivers.executor_node import ExecutorNode
-from robot_drivers.messages import RELIABLE, header
+from robot_drivers.homing_server import HomingServer
+from robot_drivers.joint_outputs import JointOutputs
+from robot_drivers.messages import RELIABLE, plan_message
 from robot_drivers.spin import spin
+
+_LATCHED = "The emergency stop is latched. Release it, and then run `abot reset`."
 
 
 class ArmExecutor(ExecutorNode):
-    """Sends each plan whole, with its braking tail, so the arm stops even if this node dies."""
+    """Sends each motion whole, down to rest, so that the arm stops even if this node dies.
+
+    Nothing moves without a plan from here, so the emergency stop latches here.
+    """
 
     def __init__(self) -> None:
-        super().__init__("arm_executor")
+        super().__init__("arm_executor", graph.CHUNK)
+        self._pressed = self._latched = False
+        self._homing = HomingServer(self, self._refuse_homing, self._start_homing, self._brake)
+        self.create_service(Trigger, graph.RESET, self._reset)
 
-    def connect(self, robot: Robot) -> None:
-        """Advertise each group's command topic."""
-        self._control = ArmControl(robot, self.timeline)
-        self._groups = {
-            group: self.advertise(JointTrajectory, group.topic, RELIABLE)
-            for group in robot.groups + robot.grippers
-        }
-        for topic in robot.joint_states:
+    def connect(self) -> None:
+        """Load the URDF, and connect to the controllers."""
+        self._feedback = ArmFeedback(self.robot, self.awake)
+        self._control = ArmControl(self.robot, Guard(self.robot), self._feedback)
+        self._joints = [joint.name for joint in self.robot.joints]
+        self._homing.configure(self._feedback)
+        self._outputs = JointOutputs(self, self.stop)
+        self._plans = self.advertise(ActionChunk, graph.PLAN, RELIABLE)
+        super().connect()
+        for topic in self.robot.joint_states:
             self.listen(JointState, topic, self._measure, qos_profile_sensor_data)
-        self.every(self.grid, self._tick)
 
-    def replan(self, step: int) -> None:
-        """Replace the controllers' trajectories."""
-        if trajectory := self._control.replan(step):
-            for group, publisher in self._groups.items():
-                publisher.publish(self._message(trajectory, group))
+    def run(self, plan: Plan) -> None:
+        """Limit and check `plan`, and only then let base and arm follow it."""
+        if followed := self._control.follow(plan, self.now()):
+            checked, motion = followed
+            self.timeline.put(checked)
+            self._outputs.send(motion)
+            channels = self.robot.embodiment.channel_names
+            self._plans.publish(plan_message(checked, self.grid, channels))
+
+    def brake(self) -> None:
+        """Brake from the middle of the step, unless the motion is not a task's."""
+        if not self._homing.busy:
+            self._brake()
+
+    def stop(self, reason: str) -> None:
+        """End a task or a homing."""
+        self._homing.end(reason)
+        super().stop(reason)
+
+    def emergency(self, pressed: bool) -> None:
+        """Latch the emergency stop."""
+        self._pressed, self._latched = pressed, self._latched or pressed
+        super().emergency(pressed)
+
+    def wiring(self) -> str:
+        """Why a controller would not get a command, or nothing."""
+        return self._outputs.problem()
+
+    def problem(self) -> str:
+        """Why the arm cannot serve a task now, or nothing."""
+        return self._unfit() or ("The arm is homing." if self._homing.busy else "")
+
+    def diagnose(self) -> Mapping[str, object]:
+        """Adds the emergency stop."""
+        return {**super().diagnose(), "emergency stop": "latched" if self._latched else "clear"}
+
+    def jumped(self, back: int) -> None:
+        """Keep the motion where the arm is, so that it can be braked."""
+        self._control.shift(-back - round(self.ticks.dt * 1e9))
+
+    def halt(self) -> None:
+        """Brake, and stay until the controllers that need feeding have come to rest."""
+        super().halt()
+        self._outputs.finish()
+
+    def tick(self, index: int) -> None:
+        """Check the watchdogs and the tracking, feed the controllers, and report."""
+        if (self._latched or self._homing.busy) and (problem := self._unfit()):
+            self.stop(problem)
+        elif self._homing.busy:
+            super().stop(self.problem())
+        self.watch()
+        now, step, control = self.now(), index // self.ticks_per_step, self._control
+        self._feedback.follow_grip()
+        commanding = self.timeline.latest or self._homing.moving
+        motion = control.motion if commanding else None
+        if motion and (straying := self._feedback.straying(motion.at(now)[0])):
+            self.stop(straying)
+            self._outputs.send(control.give_way(now))
+        self._homing.tick(now, at_rest=not control.moving(now))
+        self._outputs.tick(now)
+        # A task starts from rest, and from a known position.
+        if self.timeline.latest or not (control.moving(now) or self._feedback.problem()):
+            moving = control.moving(self.grid.stamp(step + 1))
+            self.report(step, self._joints, *control.commanded(step), moving=moving)
+
+    def _unfit(self) -> str:
+        return _LATCHED if self._latched else super().problem() or self._feedback.problem()
+
+    def _brake(self) -> None:
+        if motion := self._control.brake(self.now()):
+            self._outputs.send(motion)
+
+    def _refuse_homing(self) -> str:
+        if not self.active:
+            return "arm_executor is not active."
+        if self.timeline.running and not self._policy.silent():
+            return "A task is running. Cancel it first."
+        return self._unfit()
+
+    def _start_homing(self, motion: Motion) -> None:
+        self._outputs.send(self._control.run(motion))
 
     def _measure(self, message: Any) -> None:
-        self._control.measure(joint_positions(message))
+        self._feedback.measure(joint_positions(message))
 
-    def _tick(self, step: int) -> None:
-        if (positions := self._control.commanded(step)) is not None:
-            self.report(step, self._control.names, positions)
-
-    def _message(self, trajectory: Trajectory, group: Group) -> Any:
-        names = [joint.name for joint in group.joints]
-        columns = [self._control.names.index(name) for name in names]
-        positions = trajectory.positions[:, columns].tolist()
-        velocities = trajectory.point_velocities()[:, columns].tolist()
-        start = self.grid.stamp(trajectory.start)
-        message = JointTrajectory(header=header(start), joint_names=names)
-        for row, (position, velocity) in enumerate(zip(positions, velocities, strict=True)):
-            end = Duration(nanoseconds=self.grid.stamp(trajectory.start + row + 1) - start).to_msg()
-            message.points.append(
-                JointTrajectoryPoint(positions=position, velocities=velocity, time_from_start=end)
-            )
-        return message
+    def _reset(self, request: Any, response: Any) -> Any:
+        self._latched = self._pressed
+        response.success = not self._latched
+        if self._latched:
+            topic = self.robot.safety.emergency_stop
+            response.message = f"The emergency stop is still pressed: {topic} last said true."
+        return response
 
 
 if __name__ == "__main__":

@@ -1,50 +1,73 @@
-"""base_controller: chunks to cmd_vel."""
+"""base_controller: checked plans to cmd_vel."""
 
 import time
 
-from geometry_msgs.msg import TwistStamped
+from geometry_msgs import msg
 
+from abot_core import graph
 from abot_core.errors import AbotError
-from abot_core.robot import Robot
+from abot_core.timeline import Plan
 from robot_drivers.base_control import BaseControl
 from robot_drivers.executor_node import ExecutorNode
 from robot_drivers.messages import RELIABLE, header
 from robot_drivers.spin import spin
+from robot_drivers.wiring import listener_problem
 
 
 class BaseController(ExecutorNode):
-    """Sends velocities on its own timer, and nothing while the base is at rest without a plan."""
+    """Sends velocities on its own timer, and nothing while the base is at rest without a plan.
+
+    It follows what arm_executor has checked, so the base never runs a chunk that the arm refuses.
+    """
 
     def __init__(self) -> None:
-        super().__init__("base_controller")
+        super().__init__("base_controller", graph.PLAN)
 
-    def connect(self, robot: Robot) -> None:
+    def connect(self) -> None:
         """Advertise the base's command topic."""
-        if robot.base is None:
-            raise AbotError(f"The robot '{robot.name}' has no base.")
-        self._channels = robot.embodiment.channel_names[: robot.embodiment.base_dim]
-        self._control = BaseControl(robot.base, robot.rate, self.timeline)
-        self._publisher = self.advertise(TwistStamped, robot.base.topic, RELIABLE)
-        self.every(self._control.grid, self._tick)
+        if (base := self.robot.base) is None:
+            raise AbotError(f"The robot '{self.robot.name}' has no base.")
+        super().connect()
+        self._base, self._kind = base, getattr(msg, base.message)
+        self._channels = self.robot.embodiment.channel_names[: len(base.axes)]
+        self._control = BaseControl(base, self.robot.rate, self.timeline)
+        self._publisher = self.advertise(self._kind, base.topic, RELIABLE)
+
+    def run(self, plan: Plan) -> None:
+        """Follow `plan` from its start."""
+        self.timeline.put(plan)
+
+    def brake(self) -> None:
+        """The next tick does."""
+
+    def wiring(self) -> str:
+        """Why the drive would not get a command, or nothing."""
+        return listener_problem(self, self._base.topic, self._kind)
 
     def halt(self) -> None:
         """Ramp down here, since the timer no longer does."""
         super().halt()
-        grid = self._control.grid
-        while self._send(grid.index(self.now())):
-            time.sleep(grid.dt)
+        while self._send(self.ticks.index(self.now())):
+            time.sleep(self.ticks.dt)
 
-    def _tick(self, index: int) -> None:
+    def tick(self, index: int) -> None:
+        """Check the watchdogs, send a velocity and report it."""
+        self.watch()
         self._send(index)
-        self.report(index // self._control.ticks_per_step, self._channels, self._control.wanted)
+        control = self._control
+        step = index // self.ticks_per_step
+        self.report(step, self._channels, control.wanted, limited=False, moving=control.moving)
 
     def _send(self, index: int) -> bool:
-        twist = self._control.tick(index)
-        if twist is None:
+        values = self._control.tick(index)
+        if values is None:
             return False
-        message = TwistStamped(header=header(self._control.grid.stamp(index)))
-        message.twist.linear.x, message.twist.angular.z = twist.tolist()
-        self._publisher.publish(message)
+        twist = msg.Twist()
+        for (kind, axis), value in zip(self._base.axes, values.tolist(), strict=True):
+            setattr(getattr(twist, kind), axis, value)
+        if self._kind is msg.TwistStamped:
+            twist = msg.TwistStamped(header=header(self.ticks.stamp(index)), twist=twist)
+        self._publisher.publish(twist)
         return True
 
 

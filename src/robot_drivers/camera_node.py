@@ -1,6 +1,6 @@
 """camera_node: one Observation for each control step, from the robot's sensor topics."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -10,26 +10,24 @@ from sensor_msgs.msg import CompressedImage, Image, JointState
 
 from abot_core import graph
 from abot_core.errors import AbotError
-from abot_core.grid import Grid
-from abot_core.robot import load_robot
 from abot_core.sensors import Sensors
 from abot_msgs.msg import Observation
-from robot_drivers.managed_node import ManagedNode
 from robot_drivers.messages import RELIABLE, observation_message
+from robot_drivers.robot_node import RobotNode
 from robot_drivers.spin import spin
 
 
-class CameraNode(ManagedNode):
+class CameraNode(RobotNode):
     """Publishes a step once every input has passed its start, and at the latest at its end."""
 
     def __init__(self) -> None:
-        super().__init__("camera_node", robot="")
+        super().__init__("camera_node")
 
-    def configure(self) -> None:
+    def connect(self) -> None:
         """Subscribe to the robot file's sensor topics."""
-        robot = load_robot(self.setting("robot"))
-        self._sensors = Sensors(robot)
-        self._grid = Grid(robot.rate)
+        robot = self.robot
+        self._sensors = Sensors(robot, self.awake)
+        self._step, self._undecodable = 0, ""
         self._pending: int | None = None
         self._publisher = self.advertise(Observation, graph.OBSERVATION, RELIABLE)
         for camera in robot.cameras:
@@ -39,11 +37,26 @@ class CameraNode(ManagedNode):
             self._sense(JointState, topic, self._sensors.add_joint_state)
         if robot.base:
             self._sense(Odometry, robot.base.odometry, self._sensors.add_odometry)
-        self.every(self._grid, self._tick)
+
+    def problem(self) -> str:
+        """Why there are no observations, or nothing."""
+        return super().problem() or self._sensors.problem() or self._undecodable
+
+    def diagnose(self) -> Mapping[str, object]:
+        """Each input's age, clock skew and count of messages."""
+        return self._sensors.figures()
 
     def halt(self) -> None:
-        """Forget the step that was waiting for its inputs."""
+        """Forget the step that was waiting for its inputs, and end the task."""
         self._pending = None
+        self.beat("camera_node was stopped.")
+
+    def tick(self, index: int) -> None:
+        """At the start of a step, give up waiting for the one before."""
+        if (step := index // self.ticks_per_step) != self._step:
+            self._publish(overdue=True)
+            self._step, self._pending = step, self.grid.stamp(step)
+            self._publish(overdue=False)
 
     def _sense(self, kind: Any, topic: str, add: Callable[[Any, int], None]) -> None:
         def on_message(message: Any) -> None:
@@ -52,20 +65,17 @@ class CameraNode(ManagedNode):
 
         self.listen(kind, topic, on_message, qos_profile_sensor_data)
 
-    def _tick(self, step: int) -> None:
-        self._publish(overdue=True)
-        self._pending = self._grid.stamp(step)
-        self._publish(overdue=False)
-
     def _publish(self, overdue: bool) -> None:
         stamp = self._pending
         if stamp is None or not (overdue or self._sensors.reached(stamp)):
             return
         self._pending = None
-        try:
-            self._publisher.publish(observation_message(self._sensors.sample(stamp), stamp))
-        except AbotError as error:
-            self.get_logger().warning(str(error), throttle_duration_sec=5.0)
+        if not self._sensors.problem():
+            try:
+                self._publisher.publish(observation_message(self._sensors.sample(stamp), stamp))
+                self._undecodable = ""
+            except AbotError as error:
+                self._undecodable = str(error)
 
 
 if __name__ == "__main__":

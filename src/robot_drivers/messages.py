@@ -10,8 +10,10 @@ from sensor_msgs.msg import Image as ImageMessage
 from std_msgs.msg import Header
 
 from abot_core.embodiment import Floats, Image
+from abot_core.grid import Grid
 from abot_core.images import decode_image
 from abot_core.policy import Observation
+from abot_core.timeline import Plan
 from abot_msgs import msg
 
 RELIABLE = QoSProfile(depth=20)
@@ -51,3 +53,16 @@ def read_observation(message: Any) -> Observation:
     """The inverse of `observation_message`."""
     images = {image.header.frame_id: decode_image(image) for image in message.images}
     return Observation(images, np.array(message.state, np.float32))
+
+
+def plan_message(plan: Plan, grid: Grid, channels: list[str]) -> Any:
+    """The ActionChunk for `plan`."""
+    return msg.ActionChunk(
+        header=header(grid.stamp(plan.observed)),
+        task_id=plan.task,
+        channels=channels,
+        delay=max(plan.start - plan.observed, 0),
+        committed=plan.committed,
+        rests=plan.rests,
+        actions=float32s(plan.actions),
+    )

@@ -20,7 +20,7 @@ from robot_drivers.spin import spin
 
 
 class SimRobot(ManagedNode):
-    """Publishes images at the control rate, and joints and odometry at every tick.
+    """Publishes images twice a control step, and joints and odometry at every tick.
 
     The scene reset and the referee are for whoever runs an experiment. No other node uses them.
     """
@@ -38,7 +38,7 @@ class SimRobot(ManagedNode):
         self.resources.callback(world.close)
         self._sim = Simulation(world, self.setting("seed"))
         world.render()  # The first one is slow, and may fail.
-        robot = world.robot
+        robot, self._rendered = world.robot, 0
         self._images = {c.name: self.advertise(Image, c.topic, RELIABLE) for c in robot.cameras}
         self._joints = self.advertise(JointState, robot.joint_states[0], RELIABLE)
         for topic in self._sim.controllers:
@@ -76,11 +76,15 @@ class SimRobot(ManagedNode):
         self._joints.publish(joints)
         if self._world.robot.base:
             self._publish_odometry(stamp)
-        if new_step:
+        # Twice a step, since a watchdog needs more than one frame within its timeout.
+        phase = index % self._sim.ticks_per_step
+        half = index - phase + (phase >= (middle := self._sim.ticks_per_step // 2)) * middle
+        if half != self._rendered:
             # A late frame is still the one for this step, and better than the previous step's.
-            start = self._sim.grid.stamp(index - index % self._sim.ticks_per_step)
+            self._rendered, taken = half, self._sim.grid.stamp(index - phase if new_step else half)
             for name, image in self._world.render().items():
-                self._images[name].publish(image_message(image, start, f"{name}_camera"))
+                self._images[name].publish(image_message(image, taken, f"{name}_camera"))
+        if new_step:
             progress = self._world.progress()
             verdict = Referee(seed=self._sim.seed, stages_done=progress.stages_done)
             verdict.success, verdict.failed = progress.success, progress.failed

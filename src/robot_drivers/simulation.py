@@ -1,7 +1,6 @@
 """A simulated world behind its controllers, kept in step with a clock."""
 
 from abot_core.grid import Grid
-from abot_sim.env import DRIVER_RATE
 from abot_sim.world import World
 from robot_drivers.sim_controllers import DriveController, TrajectoryController
 
@@ -14,8 +13,7 @@ class Simulation:
 
     def __init__(self, world: World, seed: int) -> None:
         self.world = world
-        self.ticks_per_step = round(DRIVER_RATE / world.robot.rate)
-        self.grid = Grid(world.robot.rate * self.ticks_per_step)
+        self.ticks_per_step, self.grid = Grid(world.robot.rate).divided()
         self._tick: int | None = None
         self.reset(seed)
 
@@ -24,7 +22,7 @@ class Simulation:
         self.seed, self.instruction = seed, self.world.reset(seed)
         names, positions, _ = self.world.joint_states()
         measured = dict(zip(names, positions.tolist(), strict=True))
-        self.drive = DriveController()
+        self.drive = DriveController(base.timeout if (base := self.world.robot.base) else 0)
         self.controllers = {
             group.topic: TrajectoryController({j.name: measured[j.name] for j in group.joints})
             for group in self.world.robot.groups + self.world.robot.grippers

@@ -1,3 +1,4 @@
+import re
 from types import SimpleNamespace as Message
 
 import cv2
@@ -105,5 +106,33 @@ def test_a_wrong_stamp_neither_blocks_an_input_nor_keeps_it_alive(stamp):
     feed(sensors, stamp, 2, received=START)
     assert (sensors.sample(START).state == 2).all()
     clock[0] = 1.0
-    with pytest.raises(AbotError, match=r"/camera/scene/image_raw.*/odom.*elbow on /joint_states"):
-        sensors.sample(START + 1000 * MS)
+    assert re.search(r"/camera/scene/image_raw.*/odom.*elbow.* on /joint_states", sensors.problem())
+
+
+def stream(stamps, arrivals):
+    """The problem after messages with these stamps and times of arrival, in ms from the start."""
+    clock = [0.0]
+    sensors = Sensors(ROBOT, lambda: clock[0])
+    for stamp, arrival in zip(stamps, arrivals, strict=True):
+        clock[0] = arrival / 1000
+        feed(sensors, START + stamp * MS, 1, START + arrival * MS)
+    return sensors.problem()
+
+
+@pytest.mark.parametrize("offset", [0, -4000, 3_600_000])
+def test_a_steady_offset_of_a_clock_is_no_problem(offset):
+    arrivals = np.arange(0, 3000, 30)
+    assert not stream((arrivals + offset).tolist(), arrivals.tolist())
+
+
+@pytest.mark.parametrize(
+    ("stamps", "problem"),
+    [
+        ([0] * 40, "Nothing recent"),
+        (range(0, 400, 10), "ever later"),
+        ([*range(0, 900, 30), *range(0, 300, 30)], r"clock of .* jumped by -0\.87 s"),
+    ],
+    ids=["repeated", "backlog", "looping bag"],
+)
+def test_messages_that_flow_but_are_not_live_are_a_problem(stamps, problem):
+    assert re.search(problem, stream(stamps, range(0, 1200, 30)))

@@ -7,10 +7,12 @@ import pytest
 
 from abot_core.errors import AbotError
 from abot_core.grid import SECOND, Grid
-from abot_core.timeline import Timeline
+from abot_core.guard import Guard
+from abot_core.timeline import Plan, Timeline
 from abot_sim.env import Env
 from abot_sim.world import World
 from robot_drivers.arm_control import ArmControl
+from robot_drivers.arm_feedback import ArmFeedback
 from robot_drivers.base_control import BaseControl
 from robot_drivers.sim_controllers import DriveController, TrajectoryController
 from robot_drivers.simulation import Simulation
@@ -36,7 +38,7 @@ def trajectory(stamp=0, names="ab", rows=((1, 2), (3, 4)), seconds=(1, 2), veloc
 
 
 def test_the_drive_stops_when_commands_stop():
-    drive = DriveController()
+    drive = DriveController(0.5)
     drive.accept(twist(NOW, 0.3, 1.0), NOW)
     assert drive.twist(NOW + SECOND // 4) == (0.3, 1.0)
     assert drive.twist(NOW + SECOND) == (0, 0)
@@ -72,29 +74,34 @@ def test_the_executors_move_the_robot_as_the_offline_evaluation_does():
     env, sim = Env("fetch"), Simulation(World("fetch"), seed=3)
     robot, first = sim.world.robot, 1000
     hold = robot.embodiment.hold(env.reset(3)[0].state)
-    actions = hold + np.random.default_rng(0).normal(0, 0.3, (28, len(hold))).astype(np.float32)
+    noise = np.random.default_rng(0).normal(0, 1, (28, len(hold))).astype(np.float32)
+    actions = hold + noise * ([0.3] * 2 + [0.06] * 7)
     actions[:2] = hold
-    timeline, grid = Timeline(robot.embodiment, lambda: 0.0), Grid(robot.rate)
+    timeline, grid = Timeline(robot.embodiment), Grid(robot.rate)
     base = BaseControl(robot.base, robot.rate, timeline)
-    arm = ArmControl(robot, timeline, lambda: 0.0)
-    arm.measure(dict(zip(*sim.world.joint_states()[:2], strict=True)))
+    feedback = ArmFeedback(robot, lambda: 0.0)
+    arm = ArmControl(robot, Guard(robot), feedback)
+    feedback.measure(dict(zip(*sim.world.joint_states()[:2], strict=True)))
     timeline.follow("task")
     sim.run_to(5 * first)
     for step in range(first, first + 24):
         if step % 4 == 0:
-            rows = actions[step - first :][:8].ravel()
-            timeline.offer("task", step, robot.embodiment.channel_names, rows, step)
-            plan = arm.replan(step).positions
-            for group in robot.groups + robot.grippers:
-                names = [joint.name for joint in group.joints]
-                rows = plan[:, [arm.names.index(name) for name in names]]
-                message = trajectory(grid.stamp(step), names, rows, np.arange(1, 30) / 10)
-                sim.controllers[group.topic].accept(message, grid.stamp(step))
+            plan = Plan("task", step, step, actions[step - first :][:8])
+            checked, motion = arm.follow(plan, grid.stamp(step))
+            timeline.put(checked)
+            for part, columns in zip(robot.parts, (slice(6), slice(6, 7)), strict=True):
+                names = [joint.name for joint in part.joints]
+                message = trajectory(1, names, motion.positions[:, columns], motion.times / SECOND)
+                for point, velocities in zip(message.points, motion.velocities, strict=True):
+                    point.velocities = velocities[columns].tolist()
+                sim.controllers[part.topic].accept(message, grid.stamp(step))
         for tick in range(5 * step, 5 * step + 5):
-            now = base.grid.stamp(tick)
-            sim.drive.accept(twist(now, *base.tick(tick)), now)
+            now, sent = base.grid.stamp(tick), base.tick(tick)
+            sim.drive.accept(twist(now, *((0, 0) if sent is None else sent)), now)
             sim.run_to(tick + 1)
         executed = env.step(actions[step - first])[1]
-        np.testing.assert_allclose([*base.wanted, *arm.commanded(step)], executed, atol=1e-5)
-    np.testing.assert_allclose(sim.world.data.qpos, env.world.data.qpos, atol=1e-3)
+        np.testing.assert_allclose([*base.wanted, *arm.commanded(step)[0]], executed, atol=1e-5)
+    # The executor rounds the corners between steps, by at most acceleration * dt^2 / 8.
+    np.testing.assert_allclose(sim.world.data.qpos, env.world.data.qpos, atol=15 * 0.1**2 / 8)
+    np.testing.assert_allclose(sim.world.odometry()[:3], env.world.odometry()[:3], atol=1e-3)
     env.close()

@@ -2,18 +2,22 @@
 
 from queue import SimpleQueue
 from threading import Event, current_thread
+from types import SimpleNamespace
 
 import pytest
 
 from abot_core.errors import AbotError
+from abot_core.policy import Timing
+from abot_core.robot import load_robot
 from abot_policy.dreamer import Dreamer
 from abot_policy.planner import Planner
 
 
 def test_the_policy_is_loaded_on_the_thread_that_runs_it():
-    planner = Planner(lambda: current_thread().name, print)
+    parts = {"embodiment": load_robot("sim_arm").embodiment, "timing": Timing(8, 4, 2, 4)}
+    planner = Planner(lambda: SimpleNamespace(thread=current_thread().name, **parts), print, int)
     planner.close()
-    assert planner.policy == "planner"
+    assert planner.policy.thread == "planner"
 
 
 def test_a_failed_load_reaches_the_caller():
@@ -21,7 +25,7 @@ def test_a_failed_load_reaches_the_caller():
         raise AbotError("No checkpoint.")
 
     with pytest.raises(AbotError, match="No checkpoint"):
-        Planner(load, print)
+        Planner(load, print, int)
 
 
 def test_only_the_newest_dream_waits_and_a_failure_is_a_warning():

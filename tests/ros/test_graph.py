@@ -3,22 +3,11 @@
 import numpy as np
 import psutil
 import pytest
+from scripted.probe import transition
 
 from abot_cli.processes import stop
 from abot_cli.running_graph import RunningGraph
 from abot_core.errors import AbotError
-
-
-def transition(probe, node, name):
-    from lifecycle_msgs.msg import Transition
-    from lifecycle_msgs.srv import ChangeState
-
-    client = probe.client.node.create_client(ChangeState, f"{node}/change_state")
-    probe.until(client.service_is_ready)
-    wanted = Transition(id=getattr(Transition, f"TRANSITION_{name}"))
-    answer = client.call_async(ChangeState.Request(transition=wanted))
-    probe.until(answer.done)
-    return answer.result().success
 
 
 class TestOneGraph:

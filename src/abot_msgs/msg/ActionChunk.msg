@@ -3,6 +3,15 @@ std_msgs/Header header
 string task_id
 string[] channels
 
-# Row-major (steps, channels). Row k is in force from stamp + k dt to stamp + (k + 1) dt.
+# Control steps from the stamp to row 0.
+uint32 delay
+
+# Leading rows that were already committed, and that the policy was given.
+uint32 committed
+
+# Whether the robot is meant to stop after the last row, and wait for the next chunk.
+bool rests
+
+# Row-major (steps, channels). Each row is in force for one control step.
 # The base is asked for its velocity throughout. Joints reach its positions at the end.
 float32[] actions

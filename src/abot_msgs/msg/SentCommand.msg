@@ -4,5 +4,11 @@ string task_id
 string[] channels
 float32[] values
 
-# Why the executor gave the task up. Empty while it follows the task.
-string fault
+# No chunk has a row for this step.
+bool idle
+
+# A limit changed the chunk's row.
+bool limited
+
+# The executor will still be moving the robot when the step ends.
+bool moving

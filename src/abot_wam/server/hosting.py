@@ -1,6 +1,7 @@
 """Starts and stops a policy server."""
 
 import asyncio
+import gc
 from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -41,6 +42,7 @@ def serving(
         dreaming = stack.enter_context(ThreadPoolExecutor(1, "dreaming"))
         policies = [inference.submit(make_policy).result() for _ in range(max_clients)]
         recycle_buffers()
+        gc.freeze()  # A full collection over the loaded libraries would hold up the heartbeat.
         loop = stack.enter_context(_event_loop())
 
         def run(work: Coroutine[Any, Any, T]) -> T:

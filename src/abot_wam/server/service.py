@@ -15,13 +15,16 @@ from websockets.frames import CloseCode
 from abot_core.errors import AbotError
 from abot_core.policy import Policy
 from abot_core.remote_policy import Offer
-from abot_core.wire import DREAM_PATH, EXTENSION_PATH, Message, pack, unpack
+from abot_core.wire import DREAM_PATH, EXTENSION_PATH, PULSE_PATH, Message, pack, unpack
 from abot_wam.server.authors import AuthorsSession
 from abot_wam.server.extension import KEPT_DREAMS, ExtensionSession
 from abot_wam.server.session import Job, Session
 
 HANDOVER = 0.25
 """Seconds that a client waits for a place, since a close can arrive after the next connect."""
+
+PULSE = 0.03
+"""Seconds between heartbeats."""
 
 _log = logging.getLogger(__name__)
 
@@ -45,6 +48,10 @@ class Service:
         with suppress(ConnectionClosed):
             if path.startswith(DREAM_PATH):
                 await self._send_dream(connection, path.removeprefix(DREAM_PATH))
+            elif path == PULSE_PATH:
+                while True:
+                    await connection.send(pack({}))
+                    await asyncio.sleep(PULSE)
             else:
                 kind = ExtensionSession if path == EXTENSION_PATH else AuthorsSession
                 await self._converse(connection, kind)
