@@ -1,0 +1,109 @@
+<?xml version="1.0"?>
+<!-- Franka FR3 with the Franka Hand.
+     Joint geometry: franka_description 1.0.1 (Franka Robotics, Apache-2.0). The boxes and cylinders
+     are fitted to enclose the collision shapes there. -->
+<robot name="fr3">
+  <link name="fr3_link0">
+    <collision><origin xyz="-0.0414 -0.0003 0.0107"/><geometry><box size="0.224 0.189 0.022"/></geometry></collision>
+    <collision><origin xyz="-0.0336 -0.0006 0.0767"/><geometry><box size="0.202 0.153 0.127"/></geometry></collision>
+  </link>
+  <joint name="fr3_joint1" type="revolute">
+    <parent link="fr3_link0"/><child link="fr3_link1"/>
+    <origin xyz="0 0 0.333"/><axis xyz="0 0 1"/>
+    <limit lower="-2.7437" upper="2.7437" velocity="2.62" effort="87"/>
+  </joint>
+  <link name="fr3_link1">
+    <collision><origin xyz="0.0002 -0.0152 -0.1279"/><geometry><box size="0.111 0.141 0.129"/></geometry></collision>
+    <collision><origin xyz="0 -0.065 -0.0087"/><geometry><box size="0.111 0.13 0.129"/></geometry></collision>
+  </link>
+  <joint name="fr3_joint2" type="revolute">
+    <parent link="fr3_link1"/><child link="fr3_link2"/>
+    <origin xyz="0 0 0" rpy="-1.5707963 0 0"/><axis xyz="0 0 1"/>
+    <limit lower="-1.7837" upper="1.7837" velocity="2.62" effort="87"/>
+  </joint>
+  <link name="fr3_link2">
+    <collision><origin xyz="0.0005 -0.1293 0.0152" rpy="-1.5708 -1.5708 0"/><geometry><cylinder radius="0.071" length="0.13"/></geometry></collision>
+    <collision><origin xyz="0.0001 -0.0087 0.0645"/><geometry><box size="0.111 0.131 0.129"/></geometry></collision>
+  </link>
+  <joint name="fr3_joint3" type="revolute">
+    <parent link="fr3_link2"/><child link="fr3_link3"/>
+    <origin xyz="0 -0.316 0" rpy="1.5707963 0 0"/><axis xyz="0 0 1"/>
+    <limit lower="-2.9007" upper="2.9007" velocity="2.62" effort="87"/>
+  </joint>
+  <link name="fr3_link3">
+    <collision><origin xyz="0.0028 0.008 -0.0689"/><geometry><box size="0.118 0.127 0.109"/></geometry></collision>
+    <collision><origin xyz="0.0772 0.0384 -0.0066" rpy="0 0.6981 0"/><geometry><box size="0.111 0.147 0.124"/></geometry></collision>
+  </link>
+  <joint name="fr3_joint4" type="revolute">
+    <parent link="fr3_link3"/><child link="fr3_link4"/>
+    <origin xyz="0.0825 0 0" rpy="1.5707963 0 0"/><axis xyz="0 0 1"/>
+    <limit lower="-3.0421" upper="-0.1518" velocity="2.62" effort="87"/>
+  </joint>
+  <link name="fr3_link4">
+    <collision><origin xyz="-0.0789 0.0682 0.0083"/><geometry><box size="0.118 0.113 0.127"/></geometry></collision>
+    <collision><origin xyz="-0.0045 0.0046 0.038" rpy="0 0 0.6981"/><geometry><box size="0.111 0.124 0.145"/></geometry></collision>
+  </link>
+  <joint name="fr3_joint5" type="revolute">
+    <parent link="fr3_link4"/><child link="fr3_link5"/>
+    <origin xyz="-0.0825 0.384 0" rpy="-1.5707963 0 0"/><axis xyz="0 0 1"/>
+    <limit lower="-2.8065" upper="2.8065" velocity="5.26" effort="12"/>
+  </joint>
+  <link name="fr3_link5">
+    <collision><origin xyz="0.0002 0.075 -0.007" rpy="-1.5708 -1.5708 0"/><geometry><cylinder radius="0.061" length="0.115"/></geometry></collision>
+    <collision><origin xyz="0.0001 0.0951 -0.0756" rpy="1.309 0 0"/><geometry><box size="0.08 0.157 0.047"/></geometry></collision>
+    <collision><origin xyz="0.0004 0.0189 -0.221"/><geometry><box size="0.111 0.146 0.077"/></geometry></collision>
+    <collision><origin xyz="-0.0002 0.0355 -0.1643"/><geometry><box size="0.09 0.133 0.055"/></geometry></collision>
+  </link>
+  <joint name="fr3_joint6" type="revolute">
+    <parent link="fr3_link5"/><child link="fr3_link6"/>
+    <origin xyz="0 0 0" rpy="1.5707963 0 0"/><axis xyz="0 0 1"/>
+    <limit lower="0.5445" upper="4.5169" velocity="4.18" effort="12"/>
+  </joint>
+  <link name="fr3_link6">
+    <collision><origin xyz="-0.0013 0.0116 0.0182"/><geometry><box size="0.095 0.119 0.075"/></geometry></collision>
+    <collision><origin xyz="0.0851 0.0149 0.004"/><geometry><box size="0.095 0.133 0.101"/></geometry></collision>
+  </link>
+  <joint name="fr3_joint7" type="revolute">
+    <parent link="fr3_link6"/><child link="fr3_link7"/>
+    <origin xyz="0.088 0 0" rpy="1.5707963 0 0"/><axis xyz="0 0 1"/>
+    <limit lower="-3.0159" upper="3.0159" velocity="5.26" effort="12"/>
+  </joint>
+  <link name="fr3_link7">
+    <collision><origin xyz="0.0007 0.0006 0.0777" rpy="0 0 0.7854"/><geometry><box size="0.11 0.089 0.055"/></geometry></collision>
+    <collision><origin xyz="0.0483 0.0486 0.0792" rpy="0 0 0.7854"/><geometry><box size="0.039 0.069 0.032"/></geometry></collision>
+  </link>
+  <joint name="fr3_joint8" type="fixed">
+    <parent link="fr3_link7"/><child link="fr3_link8"/>
+    <origin xyz="0 0 0.107"/>
+  </joint>
+  <link name="fr3_link8"/>
+  <joint name="fr3_hand_joint" type="fixed">
+    <parent link="fr3_link8"/><child link="fr3_hand"/>
+    <origin xyz="0 0 0" rpy="0 0 -0.7853982"/>
+  </joint>
+  <link name="fr3_hand">
+    <collision><origin xyz="0 -0.0018 0.02"/><geometry><box size="0.064 0.205 0.092"/></geometry></collision>
+  </link>
+  <joint name="fr3_hand_tcp_joint" type="fixed">
+    <parent link="fr3_hand"/><child link="fr3_hand_tcp"/>
+    <origin xyz="0 0 0.1034"/>
+  </joint>
+  <link name="fr3_hand_tcp"/>
+  <joint name="fr3_finger_joint1" type="prismatic">
+    <parent link="fr3_hand"/><child link="fr3_leftfinger"/>
+    <origin xyz="0 0 0.0584"/><axis xyz="0 1 0"/>
+    <limit lower="0" upper="0.04" velocity="0.2" effort="100"/>
+  </joint>
+  <link name="fr3_leftfinger">
+    <collision><origin xyz="0 0.013 0.0274"/><geometry><box size="0.023 0.027 0.055"/></geometry></collision>
+  </link>
+  <joint name="fr3_finger_joint2" type="prismatic">
+    <parent link="fr3_hand"/><child link="fr3_rightfinger"/>
+    <origin xyz="0 0 0.0584" rpy="0 0 3.1415927"/><axis xyz="0 1 0"/>
+    <limit lower="0" upper="0.04" velocity="0.2" effort="100"/>
+    <mimic joint="fr3_finger_joint1"/>
+  </joint>
+  <link name="fr3_rightfinger">
+    <collision><origin xyz="0 0.013 0.0274"/><geometry><box size="0.023 0.027 0.055"/></geometry></collision>
+  </link>
+</robot>
