@@ -15,17 +15,30 @@ from pathlib import Path
 from abot_cli.processes import spawn, stop
 from abot_core.errors import AbotError
 from abot_core.resources import ROOT
+from abot_core.robot import Robot
 
 _SOURCE = ROOT / "src" / "abot_msgs"
-SOURCES = {"abot_msgs": _SOURCE, "tf2_msgs": _SOURCE / "stand_ins" / "tf2_msgs"}
+_WHEELS = _SOURCE / "wheels.cmake"
+_STAND_INS = _SOURCE / "stand_ins"
+SOURCES = {
+    "abot_msgs": _SOURCE,
+    "tf2_msgs": _STAND_INS / "tf2_msgs",
+    "control_msgs": _STAND_INS / "control_msgs",
+}
+_TOPICS = ("joint_trajectory", "joint_state")
 
 
-def provide_interfaces() -> None:
-    """Supply each interface package that the ROS environment lacks."""
+def provide_interfaces(robot: Robot | None = None) -> None:
+    """Supply each interface package that the ROS environment lacks.
+
+    control_msgs is left out unless `robot` has a controller that takes an action.
+    """
     if find_spec("rclpy") is None:
         raise ModuleNotFoundError(name="rclpy")
-    if missing := [name for name in SOURCES if not _installed(name)]:
-        _activate(_build_once(missing))
+    actions = robot and any(part.interface not in _TOPICS for part in robot.parts)
+    for package in SOURCES:
+        if (actions or package != "control_msgs") and not _installed(package):
+            _activate(_build_once(package))
 
 
 def missing_packages() -> list[str]:
@@ -43,34 +56,32 @@ def _installed(package: str) -> bool:
     return spec is not None and spec.origin is not None  # A source folder has no origin.
 
 
-def _cache_key(packages: list[str]) -> str:
+def _cache_key(package: str) -> str:
     """Changes with the sources, and with anything that the result is compiled against."""
     rclpy = find_spec("rclpy")
     versions = [metadata.version(name) for name in ("numpy", "rclpy")]
-    digest = hashlib.sha256(
-        repr((packages, sys.version, rclpy and rclpy.origin, versions)).encode()
-    )
-    for path in sorted(path for path in _SOURCE.rglob("*") if path.is_file()):
+    digest = hashlib.sha256(repr((package, sys.version, rclpy and rclpy.origin, versions)).encode())
+    files = {*SOURCES[package].glob("*.*"), *SOURCES[package].glob("*/*.*"), _WHEELS}
+    for path in sorted(files):
         digest.update(bytes(path.relative_to(_SOURCE)) + b"\0" + path.read_bytes())
     return digest.hexdigest()[:16]
 
 
-def _build_once(packages: list[str]) -> Path:
+def _build_once(package: str) -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "abot" / "interfaces"
-    prefix = cache / _cache_key(packages)
+    prefix = cache / _cache_key(package)
     finished = prefix / "finished"
     if finished.exists():
         return prefix
     if absent := " ".join(missing_packages()):
         raise AbotError(f"System packages are missing. Run: sudo apt-get install {absent}")
-    print("Building the ROS interfaces. This happens once.", file=sys.stderr)
+    print(f"Building the ROS interfaces in {package}. This happens once.", file=sys.stderr)
     cache.mkdir(parents=True, exist_ok=True)
     with prefix.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not finished.exists():
             shutil.rmtree(prefix, ignore_errors=True)
-            for package in packages:
-                _build(package, prefix)
+            _build(package, prefix)
             finished.touch()
     return prefix
 
@@ -83,7 +94,7 @@ def _build(package: str, prefix: Path) -> None:
         "BUILD_TESTING": "OFF",
         "CMAKE_INSTALL_PREFIX": prefix,
         "CMAKE_INSTALL_RPATH": prefix / "lib",
-        "CMAKE_PROJECT_INCLUDE": _SOURCE / "wheels.cmake",
+        "CMAKE_PROJECT_INCLUDE": _WHEELS,
         "PYTHON_INSTALL_DIR": "python",
         "Python3_EXECUTABLE": sys.executable,
     }

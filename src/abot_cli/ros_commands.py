@@ -60,6 +60,7 @@ def up(
     from abot_cli.processes import deferred_interrupts
     from abot_cli.running_graph import RunningGraph
     from abot_core.graph import Scene, describe_graph
+    from abot_core.robot import load_robot
 
     scene = None
     if sim and robot.startswith("sim_"):
@@ -67,7 +68,7 @@ def up(
 
         scene = next((Scene(n, seed) for n, task in TASKS.items() if task.robot == robot), None)
     nodes = describe_graph(robot, checkpoint, mode.value, scene, overlap)
-    provide_interfaces()
+    provide_interfaces(load_robot(robot))
     join_user_network()
     with (
         suppress(KeyboardInterrupt),

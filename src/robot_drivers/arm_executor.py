@@ -42,7 +42,7 @@ class ArmExecutor(ExecutorNode):
         self._control = ArmControl(self.robot, Guard(self.robot), self._feedback)
         self._joints = [joint.name for joint in self.robot.joints]
         self._homing.configure(self._feedback)
-        self._outputs = JointOutputs(self, self.stop)
+        self._outputs = JointOutputs(self, self.stop, self._feedback.by_name)
         self._plans = self.advertise(ActionChunk, graph.PLAN, RELIABLE)
         super().connect()
         for topic in self.robot.joint_states:
@@ -53,7 +53,7 @@ class ArmExecutor(ExecutorNode):
         if followed := self._control.follow(plan, self.now()):
             checked, motion = followed
             self.timeline.put(checked)
-            self._outputs.send(motion)
+            self._outputs.send(motion, self.grid.stamp(checked.end))
             channels = self.robot.embodiment.channel_names
             self._plans.publish(plan_message(checked, self.grid, channels))
 
@@ -106,7 +106,7 @@ class ArmExecutor(ExecutorNode):
         motion = control.motion if commanding else None
         if motion and (straying := self._feedback.straying(motion.at(now)[0])):
             self.stop(straying)
-            self._outputs.send(control.give_way(now))
+            self._outputs.brake(control.give_way(now))
         self._homing.tick(now, at_rest=not control.moving(now))
         self._outputs.tick(now)
         # A task starts from rest, and from a known position.
@@ -118,8 +118,7 @@ class ArmExecutor(ExecutorNode):
         return _LATCHED if self._latched else super().problem() or self._feedback.problem()
 
     def _brake(self) -> None:
-        if motion := self._control.brake(self.now()):
-            self._outputs.send(motion)
+        self._outputs.brake(self._control.brake(self.now()))
 
     def _refuse_homing(self) -> str:
         if not self.active:

@@ -1,62 +1,78 @@
 """Sends a motion to the controller of each joint group and gripper."""
 
-from collections.abc import Callable
-from typing import Any
-
-from rclpy.duration import Duration
-from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 
 from abot_core.grid import SECOND
 from abot_core.motion import Motion
-from robot_drivers.messages import RELIABLE, header
+from abot_core.robot import Gripper, Group
+from robot_drivers.outputs.gripper_action import GripperAction
+from robot_drivers.outputs.output import Output, Target
+from robot_drivers.outputs.set_points import SetPoints
+from robot_drivers.outputs.trajectory import TrajectoryTopic
+from robot_drivers.outputs.trajectory_action import TrajectoryAction
 from robot_drivers.robot_node import RobotNode
-from robot_drivers.wiring import listener_problem
 
-_BEFORE = SECOND // 10
-"""From a trajectory's stamp to its first point, which at time 0 would make the arm jump."""
-_HOLD = SECOND // 2
-"""A trajectory that ends in the past is refused, and a late stop must still be taken."""
+_INTERFACES: dict[str, Callable[[Target], Output]] = {
+    "joint_trajectory": TrajectoryTopic,
+    "follow_joint_trajectory": TrajectoryAction,
+    "joint_state": SetPoints,
+    "gripper_command": GripperAction,
+    "parallel_gripper_command": GripperAction,
+}
 
 
 class JointOutputs:
-    """`fail` gets the reason when a controller refuses or gives up a command."""
+    """`fail` gets the reason when a controller refuses or gives up a command.
 
-    def __init__(self, node: RobotNode, fail: Callable[[str], None]) -> None:
-        self._node, self._fail = node, fail
-        self._names = [joint.name for joint in node.robot.joints]
-        self._parts = {
-            part: node.advertise(JointTrajectory, part.topic, RELIABLE) for part in node.robot.parts
-        }
+    `measured` always holds the latest positions (rad or m), by joint. Times are ROS time (ns).
+    """
 
-    def send(self, motion: Motion) -> None:
-        """Replace the motion. Its first knot may be in the past, on the previous motion."""
-        for part, publisher in self._parts.items():
-            publisher.publish(self._message(motion, [joint.name for joint in part.joints]))
+    def __init__(
+        self, node: RobotNode, fail: Callable[[str], None], measured: Mapping[str, float]
+    ) -> None:
+        self._node, names = node, [joint.name for joint in node.robot.joints]
+        controllers: dict[tuple[str, str], list[Group | Gripper]] = defaultdict(list)
+        for part in node.robot.parts:
+            controllers[part.interface, part.topic].append(part)
+        self._columns: dict[Output, list[int]] = {}
+        for (interface, _), parts in controllers.items():
+            target = Target(node, parts, measured, fail)
+            self._columns[_INTERFACES[interface](target)] = list(map(names.index, target.names))
+
+    def send(self, motion: Motion, until: int | None = None) -> None:
+        """Replace the motion. Its first knot may be in the past, on the previous motion.
+
+        If it follows a plan, that ends at `until`, and the rest of the motion only brakes.
+        """
+        for output, share in self._shares(motion):
+            output.send(share, until)
+
+    def brake(self, motion: Motion | None) -> None:
+        """Stop along `motion`, or stay at rest. A gripper action keeps the goal that it has."""
+        for output in self._columns:
+            output.hold()
+        for output, share in self._shares(motion) if motion else ():
+            output.brake(share)
 
     def tick(self, now: int) -> None:
-        """Feed the controllers that take one set point at a time. `now` is ROS time (ns)."""
+        """Feed the controllers that take one set point at a time, and read their answers."""
+        for output in self._columns:
+            output.tick(now)
 
     def finish(self) -> None:
         """There will be no more ticks: feed those controllers until the motion ends."""
+        start, began = self._node.now(), time.monotonic()  # ROS time may have stopped.
+        while busy := [output for output in self._columns if output.busy()]:
+            for output in busy:
+                output.tick(start + int((time.monotonic() - began) * SECOND))
+            time.sleep(self._node.ticks.dt)
 
     def problem(self) -> str:
         """Why a controller would not get a command, or nothing."""
-        problems = (listener_problem(self._node, p.topic, JointTrajectory) for p in self._parts)
-        return next(filter(None, problems), "")
+        return next(filter(None, (output.problem() for output in self._columns)), "")
 
-    def _message(self, motion: Motion, names: list[str]) -> Any:
-        columns = [self._names.index(name) for name in names]
-        times = [*motion.times.tolist(), motion.end + _HOLD]
-        rows = [*range(len(motion.times)), -1]
-        positions = motion.positions[rows][:, columns].tolist()
-        velocities = motion.velocities[rows][:, columns].tolist()
-        start = max(times[0] - _BEFORE, 1)
-        message = JointTrajectory(header=header(start), joint_names=names)
-        for time, position, velocity in zip(times, positions, velocities, strict=True):
-            offset = Duration(nanoseconds=time - start).to_msg()
-            message.points.append(
-                JointTrajectoryPoint(
-                    positions=position, velocities=velocity, time_from_start=offset
-                )
-            )
-        return message
+    def _shares(self, motion: Motion) -> Iterator[tuple[Output, Motion]]:
+        for output, k in self._columns.items():
+            yield output, Motion(motion.times, motion.positions[:, k], motion.velocities[:, k])

@@ -11,7 +11,9 @@
   <exec_depend>abot_core</exec_depend>
   <exec_depend>abot_msgs</exec_depend>
   <exec_depend>abot_sim</exec_depend>
+  <exec_depend>action_msgs</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
+  <exec_depend>control_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>lifecycle_msgs</exec_depend>
   <exec_depend>nav_msgs</exec_depend>

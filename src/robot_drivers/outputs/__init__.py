@@ -1,0 +1,1 @@
+"""Sends motions to controllers: one module for each `interface` of a robot file."""
