@@ -7,6 +7,7 @@ from typing import NoReturn
 import typer
 
 from abot_cli import benchmarking, importing, inspection, learning, ros_commands, serving
+from abot_cli.doctor import doctor
 from abot_core.errors import AbotError
 
 _EXTRAS = {
@@ -39,6 +40,7 @@ app.command()(serving.serve)
 app.command("import")(importing.import_weights)
 app.command()(benchmarking.bench)
 app.command()(inspection.inspect)
+app.command()(doctor)
 
 
 def main() -> None:

@@ -8,11 +8,14 @@ from contextlib import contextmanager
 
 from abot_core.errors import AbotError
 from abot_core.resources import ROOT
+from robot_drivers.dds import CAMERA_PROFILE, PROFILE_VARIABLES
 
+PROFILES = ROOT / "config" / "dds"
+LOOPBACK = str(PROFILES / "loopback.xml")
+LOOPBACK_CAMERAS = str(PROFILES / "loopback_cameras.xml")
 _NETWORK_SETTINGS = (
     "CYCLONEDDS_URI",
-    "FASTDDS_DEFAULT_PROFILES_FILE",
-    "FASTRTPS_DEFAULT_PROFILES_FILE",
+    *PROFILE_VARIABLES,
     "RMW_IMPLEMENTATION",
     "ROS_AUTOMATIC_DISCOVERY_RANGE",
     "ROS_DISCOVERY_SERVER",
@@ -27,12 +30,17 @@ def join_user_network() -> None:
     """Keep the user's ROS environment if there is one, and stay on loopback otherwise."""
     if not any(name in os.environ for name in ("ROS_DISTRO", *_NETWORK_SETTINGS)):
         _stay_on_loopback()
+        os.environ.setdefault(CAMERA_PROFILE, LOOPBACK_CAMERAS)
 
 
 @contextmanager
 def private_network() -> Iterator[None]:
-    """Put this process and its children on loopback, in a domain that no other run has."""
-    saved = {name: os.environ.pop(name, None) for name in ("ROS_DOMAIN_ID", *_NETWORK_SETTINGS)}
+    """Put this process and its children on loopback, in a domain that no other run has.
+
+    They use no shared memory, which a killed process would leave behind.
+    """
+    names = ("ROS_DOMAIN_ID", CAMERA_PROFILE, *_NETWORK_SETTINGS)
+    saved = {name: os.environ.pop(name, None) for name in names}
     try:
         with socket.socket(socket.AF_UNIX) as claim:
             os.environ["ROS_DOMAIN_ID"] = _claim_domain(claim, avoid=saved["ROS_DOMAIN_ID"])
@@ -48,7 +56,7 @@ def private_network() -> Iterator[None]:
 def _stay_on_loopback() -> None:
     os.environ.update(
         RMW_IMPLEMENTATION="rmw_fastrtps_cpp",
-        FASTRTPS_DEFAULT_PROFILES_FILE=str(ROOT / "config" / "dds" / "loopback.xml"),
+        FASTRTPS_DEFAULT_PROFILES_FILE=LOOPBACK,
         # Leaves it to the profile. LOCALHOST would add a transport that listens on every interface.
         ROS_AUTOMATIC_DISCOVERY_RANGE="SYSTEM_DEFAULT",
     )

@@ -10,11 +10,17 @@ from sensor_msgs.msg import CompressedImage, Image, JointState
 
 from abot_core import graph
 from abot_core.errors import AbotError
+from abot_core.robot import Camera
 from abot_core.sensors import Sensors
 from abot_msgs.msg import Observation
 from robot_drivers.messages import RELIABLE, observation_message
 from robot_drivers.robot_node import RobotNode
 from robot_drivers.spin import spin
+
+
+def image_type(camera: Camera) -> Any:
+    """The message class on a camera's topic."""
+    return CompressedImage if camera.topic.endswith("/compressed") else Image
 
 
 class CameraNode(RobotNode):
@@ -31,8 +37,7 @@ class CameraNode(RobotNode):
         self._pending: int | None = None
         self._publisher = self.advertise(Observation, graph.OBSERVATION, RELIABLE)
         for camera in robot.cameras:
-            kind = CompressedImage if camera.topic.endswith("/compressed") else Image
-            self._sense(kind, camera.topic, partial(self._sensors.add_image, camera))
+            self._sense(image_type(camera), camera.topic, partial(self._sensors.add_image, camera))
         for topic in robot.joint_states:
             self._sense(JointState, topic, self._sensors.add_joint_state)
         if robot.base:
@@ -79,4 +84,4 @@ class CameraNode(RobotNode):
 
 
 if __name__ == "__main__":
-    spin(CameraNode)
+    spin(CameraNode, images=True)

@@ -11,12 +11,17 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from abot_core.errors import AbotError
+from robot_drivers.dds import choose_transport
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-def spin(make_node: Callable[[], Any]) -> None:
-    """Spin until SIGINT or SIGTERM, then destroy the node while it can still publish."""
+def spin(make_node: Callable[[], Any], images: bool = False) -> None:
+    """Spin until SIGINT or SIGTERM, then destroy the node while it can still publish.
+
+    A node that takes the cameras' `images` gets their transport.
+    """
+    choose_transport(images)
     signals: list[int] = []
     for number in _SIGNALS:
         signal.signal(number, lambda received, _: signals.append(received))
