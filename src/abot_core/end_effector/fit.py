@@ -58,7 +58,7 @@ class ToolPolicy:
             )
         if trained.rate != robot.rate:
             raise AbotError(
-                f"{subject} has a rate of {trained.rate:g} Hz, and '{robot.name}' {robot.rate:g} Hz."
+                f"{subject} needs a rate of {trained.rate:g} Hz. The robot's: {robot.rate:g} Hz."
             )
         self._translator = Translator(names, robot, robot.end_effector)
         self._cameras = match_cameras(trained.views, robot, robot.end_effector)

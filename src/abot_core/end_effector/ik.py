@@ -11,10 +11,12 @@ _WEIGHTS = np.repeat([1.0, 0.3], 3)
 """A radian of error counts as 0.3 m."""
 _DAMPING = 0.5
 """Metres. Damping grows with the error, so a stretched arm settles and a free one is exact."""
-_LEASH = (0.01, 0.1)
-"""Metres and radians that the target may be from a tool which cannot follow it."""
+_LEASH = 0.005
+"""Metres of error at which the target waits for a tool that cannot follow it."""
 _POSTURE = 1.0
 """Per second: how fast spare joints return to the posture."""
+_SINGULAR = 0.02
+"""Metres per radian. A direction that moves the tool less than this counts as spare."""
 _ITERATIONS, _TOLERANCE = 8, 1e-7
 
 
@@ -26,6 +28,11 @@ def move_between(start: pin.SE3, end: pin.SE3) -> Floats:
 
 def _moved(pose: pin.SE3, move: Floats) -> pin.SE3:
     return pin.SE3(pin.exp3(move[3:]) @ pose.rotation, pose.translation + move[:3])
+
+
+def _damped(jacobian: Floats, error: Floats, damping: float) -> Floats:
+    step: Floats = jacobian.T @ np.linalg.solve(jacobian @ jacobian.T + damping * np.eye(6), error)
+    return step
 
 
 class Arm:
@@ -57,20 +64,20 @@ class Arm:
         positions, path = start.copy(), np.zeros((len(moves), len(self._indices)))
         target = self.pose(positions)
         for k, move in enumerate(moves):
-            target, before = _moved(target, move), positions[self._indices]
-            step = self._solve(positions.copy(), target, posture) - before
+            wanted, before = _moved(target, move), positions[self._indices]
+            step = self._solve(positions.copy(), wanted, posture) - before
             step /= max(1, np.max(np.abs(step) / self._stride))
             positions[self._indices] = path[k] = np.clip(before + step, self._min, self._max)
-            reached = self.pose(positions)
-            lag = move_between(reached, target).reshape(2, 3)
-            lag /= np.maximum(1, np.linalg.norm(lag, axis=1) / _LEASH)[:, None]
-            target = _moved(reached, lag.ravel())
+            # The target stays on its path, so a stretched arm does not slide along its reach.
+            excess = np.linalg.norm(_WEIGHTS * move_between(self.pose(positions), wanted)) - _LEASH
+            lost = np.clip(excess / max(np.linalg.norm(_WEIGHTS * move), _TOLERANCE), 0, 1)
+            target = _moved(target, (1 - lost) * move)
         return path
 
     def _solve(self, positions: Floats, target: pin.SE3, posture: Floats) -> Floats:
         arm, jacobian = self._indices, self._jacobian(positions)
         pull = self._pull * (posture - positions)[arm]
-        spare = pull - np.linalg.pinv(jacobian) @ jacobian @ pull
+        spare = pull - _damped(jacobian, jacobian @ pull, _SINGULAR**2)
         positions[arm] = np.clip(positions[arm] + spare, self._min, self._max)
         for _ in range(_ITERATIONS):
             error = _WEIGHTS * move_between(self.pose(positions), target)
@@ -82,10 +89,10 @@ class Arm:
     def _step(self, jacobian: Floats, error: Floats, at: Floats) -> Floats:
         """A joint that would leave its range stops at its end, and the others solve again."""
         step, free = np.zeros(len(at)), np.ones(len(at), bool)
-        damping = _DAMPING * np.linalg.norm(error) * np.eye(6)
+        damping = _DAMPING * float(np.linalg.norm(error))
         while True:
-            columns, left = jacobian[:, free], error - jacobian[:, ~free] @ step[~free]
-            step[free] = columns.T @ np.linalg.solve(columns @ columns.T + damping, left)
+            left = error - jacobian[:, ~free] @ step[~free]
+            step[free] = _damped(jacobian[:, free], left, damping)
             bounded = np.clip(step, self._min - at, self._max - at)
             if not (stopped := free & (bounded != step)).any():
                 return step

@@ -20,11 +20,13 @@ _UNIT = np.repeat([0.05, 0.5], 3)
 """Metres and radians by which an input of 1 moves the goal of OSC_POSE."""
 _FREQUENCY = np.sqrt(150.0)
 """Rad/s of the critically damped spring that pulls the tool to that goal."""
+_WRIST = np.repeat([0, 0.7], 3)
+"""PandaOmron's tool turns slower than that spring would, by 1 + this times the input."""
 
 
 @dataclass(frozen=True)
 class Drive:
-    """The steady velocity (m/s or rad/s) for an input. Up to `knee`, friction lets it only creep."""
+    """The steady velocity (m/s or rad/s) for an input. Up to `knee`, it only creeps."""
 
     knee: float
     creep: float
@@ -44,7 +46,7 @@ class Drive:
 DRIVES = {
     "base.x": Drive(0.258, 0.008, 0.75),
     "base.y": Drive(0.258, 0.008, 0.75),
-    "base.yaw": Drive(0.115, 0.005, 1.333),
+    "base.yaw": Drive(0.214, 0.154, 1.333),
     TORSO: Drive(0.329, 0.0304, 0.505),
 }
 """Measured on PandaOmron."""
@@ -59,7 +61,7 @@ class Spring:
         self._step = np.exp(-w * dt) * np.array([[1 + w * dt, dt], [-w * w * dt, 1 - w * dt]])
         (a, b), (c, d) = self._step
         self.steady: Floats = _UNIT * (1 - a - b * c / (1 - d))
-        """Metres and radians a step (6,) for a lasting input of 1: about a quarter of the goal."""
+        """Metres and radians a step (6,) per unit of a lasting input: a quarter of the goal."""
 
     def moves(self, inputs: Floats, adding: Floats) -> Floats:
         """The tool's translations and rotation vectors (steps, 6) for `inputs`, from rest.
@@ -67,8 +69,11 @@ class Spring:
         An input sets the goal relative to the tool, or to the last goal where `adding` (steps,).
         """
         state, moves = np.zeros((2, 6)), np.zeros((len(inputs), 6))
-        for k, delta in enumerate(np.clip(inputs, -1, 1) * _UNIT):
-            start = state[0] * adding[k] - delta
+        for k, row in enumerate(np.clip(inputs, -1, 1)):
+            if adding[k]:
+                start = state[0] - _UNIT * row
+            else:
+                start = -_UNIT * row / (1 + _WRIST * np.linalg.norm(row[3:]))
             state = self._step @ np.array([start, state[1]])
             moves[k] = state[0] - start
         return moves

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from abot_core.section import Section
 
 
@@ -15,5 +17,5 @@ class EndEffector(Section):
     """The end of the gripper's range at which it is closed."""
     torso: str | None = None
     """A group of one joint that lifts the arm as it grows."""
-    cameras: dict[str, str] = {}
+    cameras: dict[str, str] = Field(default_factory=dict)
     """For a camera of the checkpoint, the name or slot of the robot's. By default, its own name."""
