@@ -131,6 +131,7 @@ def delays(logs: Logs) -> dict[str, Any]:
             continue  # The task ended first.
         command, seen = row("trajectory", thought)[0], min(row(t, step, -1)[0] for t in CAMERAS)
         found["processing_ms"].append(command - complete - thinking)
+        found["of_which_before_the_policy_ms"].append(thought - complete)
         found["policy_ms"].append(thinking)
         found["frame_to_command_ms"].append(command - seen)
         found["frame_to_motion_ms"].append(max(command, first_new) - seen)

@@ -19,7 +19,7 @@ class Sway:
 
     def __init__(self, robot: str) -> None:
         self.embodiment = load_robot(robot).embodiment
-        self._log = Path(robot).with_name("policy.log").open("w", buffering=1)  # noqa: SIM115
+        self._log = Path(robot).with_name("policy.log").open("w", buffering=1)
 
     def reset(self, instruction: str, seed: int = 0) -> None:
         """Start an episode."""

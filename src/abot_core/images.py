@@ -24,6 +24,19 @@ def resize_image(image: Image, height: int, width: int) -> Image:
     return cast(Image, cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA))
 
 
+def shrink_message(message: Any, height: int, width: int) -> Any:
+    """What reads as an rgb8 Image of that size, and gives the same pixels as `message` resized."""
+    return SimpleNamespace(
+        header=message.header,
+        height=height,
+        width=width,
+        encoding="rgb8",
+        is_bigendian=False,
+        step=3 * width,
+        data=resize_image(decode_image(message), height, width).tobytes(),
+    )
+
+
 def _unpack(message: Any) -> Image:
     _, _, dtype, channels = to_cvtype(message.encoding)
     row = message.width * channels * np.dtype(dtype).itemsize

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
@@ -20,6 +19,7 @@ from robot_drivers.homing_server import HomingServer
 from robot_drivers.joint_outputs import JointOutputs
 from robot_drivers.messages import RELIABLE, plan_message
 from robot_drivers.spin import spin
+from robot_drivers.stream import Stream
 
 _LATCHED = "The emergency stop is latched. Release it, and then run `abot reset`."
 
@@ -45,8 +45,7 @@ class ArmExecutor(ExecutorNode):
         self._outputs = JointOutputs(self, self.stop, self._feedback.by_name)
         self._plans = self.advertise(ActionChunk, graph.PLAN, RELIABLE)
         super().connect()
-        for topic in self.robot.joint_states:
-            self.listen(JointState, topic, self._measure, qos_profile_sensor_data)
+        self._states = [Stream(self, JointState, t, self._measure) for t in self.robot.joint_states]
 
     def run(self, plan: Plan) -> None:
         """Limit and check `plan`, and only then let base and arm follow it."""
@@ -95,6 +94,8 @@ class ArmExecutor(ExecutorNode):
 
     def tick(self, index: int) -> None:
         """Check the watchdogs and the tracking, feed the controllers, and report."""
+        for stream in self._states:
+            stream.tick()
         if (self._latched or self._homing.busy) and (problem := self._unfit()):
             self.stop(problem)
         elif self._homing.busy:
