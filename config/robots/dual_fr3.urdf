@@ -91,8 +91,8 @@
     <origin xyz="0 0 0.011" rpy="0 0 -1.5707963"/>
   </joint>
   <link name="left_robotiq_85_base_link">
-    <collision><origin xyz="0 0 0.0402"/><geometry><box size="0.149 0.076 0.088"/></geometry></collision>
-    <collision><origin xyz="0 0.0001 0.119"/><geometry><box size="0.153 0.036 0.088"/></geometry></collision>
+    <collision><origin xyz="0 0 0.0402"/><geometry><box size="0.150 0.077 0.089"/></geometry></collision>
+    <collision><origin xyz="0 0.0001 0.119"/><geometry><box size="0.154 0.037 0.089"/></geometry></collision>
   </link>
   <joint name="left_robotiq_85_left_knuckle_joint" type="revolute">
     <parent link="left_robotiq_85_base_link"/><child link="left_robotiq_85_left_knuckle_link"/>
@@ -191,8 +191,8 @@
     <origin xyz="0 0 0.011" rpy="0 0 -1.5707963"/>
   </joint>
   <link name="right_robotiq_85_base_link">
-    <collision><origin xyz="0 0 0.0402"/><geometry><box size="0.149 0.076 0.088"/></geometry></collision>
-    <collision><origin xyz="0 0.0001 0.119"/><geometry><box size="0.153 0.036 0.088"/></geometry></collision>
+    <collision><origin xyz="0 0 0.0402"/><geometry><box size="0.150 0.077 0.089"/></geometry></collision>
+    <collision><origin xyz="0 0.0001 0.119"/><geometry><box size="0.154 0.037 0.089"/></geometry></collision>
   </link>
   <joint name="right_robotiq_85_left_knuckle_joint" type="revolute">
     <parent link="right_robotiq_85_base_link"/><child link="right_robotiq_85_left_knuckle_link"/>

@@ -59,6 +59,12 @@ grippers:
     joints:
       - {name: right_robotiq_85_left_knuckle_joint, min: 0.0, max: 0.79, speed: 0.5, acceleration: 10.0}
 
+safety:
+  # Close by design, and never in the way of each other.
+  allowed_contacts:
+    - [left_fr3_link5, left_fr3_link7]
+    - [right_fr3_link5, right_fr3_link7]
+
 poses:
   home:
     left_fr3_joint1: 0

@@ -33,6 +33,11 @@ grippers:
       # Half the opening. The driver refuses a goal past the width that it measured when homing.
       - {name: fr3_finger_joint1, unit: m, min: 0.0, max: 0.039, speed: 0.05, acceleration: 1.0}
 
+safety:
+  # Close by design, and never in the way of each other.
+  allowed_contacts:
+    - [fr3_link5, fr3_link7]
+
 poses:
   home:
     fr3_joint1: 0

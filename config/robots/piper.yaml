@@ -34,6 +34,12 @@ grippers:
       # The whole opening. Raise max to 0.1 for the wide gripper.
       - {name: gripper, unit: m, min: 0.0, max: 0.07, speed: 0.1, acceleration: 2.0}
 
+safety:
+  # Close by design, and never in the way of each other.
+  allowed_contacts:
+    - [base_link, link2]
+    - [link3, link5]
+
 poses:
   home:
     joint1: 0

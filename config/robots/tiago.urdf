@@ -35,11 +35,10 @@
     <limit lower="0" upper="0.35" velocity="0.07" effort="2000"/>
   </joint>
   <link name="torso_lift_link">
-    <collision><origin xyz="0.0009 0 -0.3778"/><geometry><box size="0.231 0.251 0.179"/></geometry></collision>
-    <collision><origin xyz="0.1853 0.0022 -0.1296"/><geometry><box size="0.109 0.136 0.26"/></geometry></collision>
-    <collision><origin xyz="-0.0088 0.0003 -0.1127"/><geometry><box size="0.309 0.335 0.226"/></geometry></collision>
-    <collision><origin xyz="0.0147 0 -0.2639"/><geometry><box size="0.259 0.251 0.05"/></geometry></collision>
-    <collision><origin xyz="0.0116 0.0003 -0.2285"/><geometry><box size="0.26 0.253 0.042"/></geometry></collision>
+    <collision><origin xyz="0.0009 0 -0.3482"/><geometry><box size="0.231 0.251 0.238"/></geometry></collision>
+    <collision><origin xyz="-0.0229 0.0003 -0.1196"/><geometry><box size="0.28 0.335 0.24"/></geometry></collision>
+    <collision><origin xyz="0.1541 0.0143 -0.2117"/><geometry><cylinder radius="0.056" length="0.096"/></geometry></collision>
+    <collision><origin xyz="0.1595 -0.0001 -0.0608"/><geometry><box size="0.161 0.131 0.122"/></geometry></collision>
   </link>
   <joint name="head_1_joint" type="revolute">
     <parent link="torso_lift_link"/><child link="head_1_link"/>
@@ -84,7 +83,8 @@
   </joint>
   <link name="arm_3_link">
     <collision><origin xyz="-0.0625 0.0113 -0.1613"/><geometry><box size="0.02 0.086 0.2"/></geometry></collision>
-    <collision><origin xyz="-0.0058 0.0044 -0.1325"/><geometry><box size="0.109 0.109 0.284"/></geometry></collision>
+    <collision><origin xyz="-0.0146 0.0164 -0.2544"/><geometry><box size="0.091 0.081 0.04"/></geometry></collision>
+    <collision><origin xyz="-0.0058 0.0044 -0.1168"/><geometry><box size="0.109 0.109 0.252"/></geometry></collision>
   </link>
   <joint name="arm_4_joint" type="revolute">
     <parent link="arm_3_link"/><child link="arm_4_link"/>
@@ -143,7 +143,8 @@
     <limit lower="0" upper="0.045" velocity="0.05" effort="16"/>
   </joint>
   <link name="gripper_left_finger_link">
-    <collision><origin xyz="-0.005 0 -0.165"/><geometry><box size="0.011 0.051 0.111"/></geometry></collision>
+    <collision><origin xyz="-0.005 0 -0.1719"/><geometry><box size="0.011 0.051 0.097"/></geometry></collision>
+    <collision><origin xyz="-0.005 0 -0.1169"/><geometry><box size="0.011 0.051 0.014"/></geometry></collision>
   </link>
   <joint name="gripper_right_finger_joint" type="prismatic">
     <parent link="gripper_link"/><child link="gripper_right_finger_link"/>
@@ -151,6 +152,7 @@
     <limit lower="0" upper="0.045" velocity="0.05" effort="16"/>
   </joint>
   <link name="gripper_right_finger_link">
-    <collision><origin xyz="0.005 0 -0.165"/><geometry><box size="0.011 0.051 0.111"/></geometry></collision>
+    <collision><origin xyz="0.005 0 -0.1719"/><geometry><box size="0.011 0.051 0.097"/></geometry></collision>
+    <collision><origin xyz="0.005 0 -0.1169"/><geometry><box size="0.011 0.051 0.014"/></geometry></collision>
   </link>
 </robot>

@@ -49,6 +49,19 @@ grippers:
       - {name: gripper_left_finger_joint, unit: m, min: 0.001, max: 0.044, speed: 0.05, acceleration: 1.0}
       - {name: gripper_right_finger_joint, unit: m, min: 0.001, max: 0.044, speed: 0.05, acceleration: 1.0}
 
+safety:
+  # Close by design, and never in the way of each other.
+  allowed_contacts:
+    - [base_link, torso_lift_link]
+    - [torso_fixed_column_link, torso_lift_link]
+    - [torso_lift_link, head_2_link]
+    - [torso_fixed_column_link, arm_1_link]
+    - [torso_lift_link, arm_2_link]
+    - [arm_1_link, arm_3_link]
+    - [arm_5_link, arm_tool_link]
+    - [arm_5_link, gripper_link]
+    - [arm_6_link, gripper_link]
+
 poses:
   home:  # The arm bent in front of the body, clear of the base.
     torso_lift_joint: 0.25

@@ -61,7 +61,7 @@ class Clearances:
         chains = [self._chain(shape.parentJoint) for shape in shapes]
         levers = [self._levers(shape.parentJoint, _corners(shape)) for shape in shapes]
         grippers = [[robot.joints.index(j) for j in part.joints] for part in robot.grippers]
-        reach = []
+        reach: list[Floats] = []
         for a, b in combinations(range(len(shapes)), 2):
             between = chains[a] ^ chains[b]
             movers = set(np.flatnonzero(coupling[between].any(axis=0)))
@@ -78,7 +78,7 @@ class Clearances:
         return reach
 
     def _add_walls(self, robot: Robot) -> list[Floats]:
-        reach = []
+        reach: list[Floats] = []
         for tool, box in ((g.tool, g.workspace) for g in robot.groups if g.tool and g.workspace):
             index = self._kinematics.frame(tool)
             frame = self._model.frames[index]

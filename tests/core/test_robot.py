@@ -79,6 +79,19 @@ def test_the_way_a_file_is_saved_changes_nothing(load, text, encoding):
         ("wrist_0", "hand", "cameras.1.slot: .*wrist_1"),
         ("format: 1", "format: 2", r"format: .*should be 1 \(got 2\)"),
         ("  - name: arm", "\t- name: arm", "not valid YAML.*line 14"),
+        ("topic: /arm", "topic: /arm-1", r"groups.0.topic: not a ROS name.*got '/arm-1'"),
+        ("/joint_states", "[/a, /b/]", "joint_states.1: not a ROS name"),
+        ("/odom", "/1st", "base.odometry: not a ROS name"),
+        ("topic: /hand", "topic: arm", "'arm' and 'hand' share /arm, which only joint_state"),
+        ("/arm\n", "/arm\n    speed_percent: 9\n", "speed_percent is for joint_state"),
+        ("/hand\n", "/hand\n    effort: 9\n", "effort is for gripper_command"),
+        ("/arm\n", "/arm\n    interface: jtc\n", "interface: .*follow_joint_trajectory"),
+        ("/arm\n", "/arm\n    workspace: {min: [0, 0, 0], max: [1, 1, 1]}\n", "needs `tool`"),
+        ("/arm\n", "/arm\n    workspace: {min: [0, 1, 0], max: [1, 1, 1]}\n", "is not in y"),
+        ("base:", "poses: {up: {knee: 0}}\nbase:", r"joint 'knee' \(valid: elbow, finger\)"),
+        ("base:", "poses: {up: {elbow: 90}}\nbase:", "'elbow' at 90.0, outside -1.0 to 1.0"),
+        ("base:", "poses: {up: {elbow: true}}\nbase:", "poses.up.elbow: must be a number"),
+        ("base:", "homing: {moveit_group: arm}\nbase:", "moveit_parameters need each other"),
         pytest.param(TEXT, "", "valid dictionary", id="empty"),
         pytest.param(TEXT, "#" * 300_000, "larger than the limit", id="huge"),
     ],
@@ -107,3 +120,8 @@ def test_a_checkpoint_fits_any_robot_with_the_same_interface(load):
     trained.require_fit(replace(trained, name="twin"))
     with pytest.raises(AbotError, match=r"rate: 10 Hz.* 30 Hz"):
         trained.require_fit(replace(trained, rate=30))
+
+
+def test_moveit_parameters_are_beside_the_robot_file(load, tmp_path):
+    robot = load(TEXT + "homing: {moveit_group: arm, moveit_parameters: moveit.yaml}")
+    assert robot.homing.moveit_parameters == tmp_path / "moveit.yaml"
