@@ -55,8 +55,6 @@ class Oracle:
                 or parent(b) == a
                 or all("finger" in name for name in names)
                 or any(set(names) == set(pair) for pair in robot.safety.allowed_contacts)
-                or any("wheel" in name for name in names)
-                and "base_link" in names
             )
 
         pairs = combinations(range(model.ngeom), 2)
