@@ -135,7 +135,7 @@ def delays(logs: Logs) -> dict[str, Any]:
         found["policy_ms"].append(thinking)
         found["frame_to_command_ms"].append(command - seen)
         found["frame_to_motion_ms"].append(max(command, first_new) - seen)
-    shares = {"p50": 50, "p99": 99, "max": 100}
+    shares = {"min": 0, "p50": 50, "p99": 99, "max": 100}
     return {"chunks": len(found["policy_ms"])} | {
         name: {label: round(np.percentile(values, q) / 1e6, 2) for label, q in shares.items()}
         for name, values in found.items()

@@ -1,8 +1,10 @@
 """Judges the command topics and actions from what the graph says, without touching them."""
 
 from collections.abc import Iterator
+from copy import copy
 from typing import Any
 
+from rclpy.duration import Infinite
 from rclpy.qos import QoSCompatibility, qos_check_compatible
 
 from abot_cli.doctor.findings import Finding, failure, ok, warning
@@ -23,6 +25,9 @@ _TYPES = {
 _FEEDBACK, _FEEDBACK_TYPE = "/_action/feedback", "_FeedbackMessage"
 """An action shows on the graph as this topic, which its server publishes."""
 _ONLOOKERS = ("rosbag2_recorder", "_ros2cli")
+# The graph reports an unset duration as infinite, which the check takes for a demand.
+_OFFERED = copy(RELIABLE)
+_OFFERED.deadline = _OFFERED.liveliness_lease_duration = Infinite
 
 
 def check_commands(survey: Survey) -> Iterator[Finding]:
@@ -75,7 +80,7 @@ def _judge_takers(name: str, kind: str, setting: str, takers: list[Any]) -> Find
             value = next((value for value, known in _TYPES.items() if known == taken), None)
             fix = f"In the robot file, set {setting} to {value}." if value else ""
             return failure(name, f"{taker.node_name} takes {taken}, but would get {kind}.", fix)
-        verdict, reason = qos_check_compatible(RELIABLE, taker.qos_profile)
+        verdict, reason = qos_check_compatible(_OFFERED, taker.qos_profile)
         if "/msg/" in kind and verdict == QoSCompatibility.ERROR:
             fix = "Commands are reliable and volatile, without a deadline. Subscribe that way."
             return failure(name, f"The QoS of {taker.node_name} does not match. {reason}", fix)
