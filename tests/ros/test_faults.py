@@ -7,19 +7,11 @@ import sys
 
 import numpy as np
 import pytest
-from scripted.probe import motion_of
+from scripted.probe import motion_of, ready
 
 from abot_cli.processes import spawn, stop
 from abot_core.errors import AbotError
 from abot_core.sensors import header_stamp
-
-
-def ready(probe):
-    """Wait until no node has a problem, with a clean record."""
-    probe.forget()
-    probe.until(lambda: probe.diagnosed("policy_node").get("") == "OK")
-    probe.forget()
-    return probe
 
 
 def drive(probe, instruction="steady"):

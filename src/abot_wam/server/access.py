@@ -8,7 +8,7 @@ from websockets.asyncio.server import ServerConnection
 from websockets.http11 import Request, Response
 
 from abot_core.errors import AbotError
-from abot_core.wire import DREAM_PATH, EXTENSION_PATH, KEY_VARIABLE, authorization
+from abot_core.wire import DREAM_PATH, EXTENSION_PATH, KEY_VARIABLE, PULSE_PATH, authorization
 
 
 class Gate:
@@ -30,7 +30,7 @@ class Gate:
         if self._expected and not hmac.compare_digest(given, self._expected.encode()):
             reason = f"The API key is missing or wrong. Set {KEY_VARIABLE}.\n"
             return connection.respond(HTTPStatus.UNAUTHORIZED, reason)
-        if path not in ("/", EXTENSION_PATH) and not path.startswith(DREAM_PATH):
+        if path not in ("/", EXTENSION_PATH, PULSE_PATH) and not path.startswith(DREAM_PATH):
             reason = f"No such path. This server has /, {EXTENSION_PATH} and /healthz.\n"
             return connection.respond(HTTPStatus.NOT_FOUND, reason)
         return None

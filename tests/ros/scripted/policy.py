@@ -54,7 +54,7 @@ class Scripted:
             actions[:, split] += toward_middle * 0.04 * (25 - np.abs(steps % 50 - 25))
         else:
             actions[:, :split] = (-1.0, 3.0)[:split]
-            actions[:, split] = 9.0 if self.step // 8 % 2 else -9.0
+            actions[:, split] = 1.2 if self.step // 8 % 2 else -1.2
         actions[:, -1] = np.nan if "break" in late else 0.0
         if "fold" in late:
             actions[:, split + 1 : split + 4] = 9.0

@@ -72,7 +72,7 @@ class Probe:
         """Steps without an action for base or arm, from the first with one to the last."""
         busy = [header_stamp(report) for report in self.seen["sent"] if not report.idle]
         idle = {header_stamp(report) for report in self.seen["sent"] if report.idle}
-        return sum(min(busy) < stamp < max(busy) for stamp in idle)
+        return sum(min(busy) < stamp < max(busy) for stamp in idle if busy)
 
     def until(self, done):
         assert self.client.wait(done, PATIENCE)
@@ -160,3 +160,11 @@ def transition(probe, node, name):
     probe.until(answer.done)
     probe.client.node.destroy_client(client)
     return answer.result().success
+
+
+def ready(probe):
+    """Wait until no node has a problem, with a clean record."""
+    probe.forget()
+    probe.until(lambda: probe.diagnosed("policy_node").get("") == "OK")
+    probe.forget()
+    return probe
