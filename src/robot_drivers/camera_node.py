@@ -15,6 +15,7 @@ from abot_core.errors import AbotError
 from abot_core.images import shrink_message
 from abot_core.robot import Camera
 from abot_core.sensors import Sensors, header_stamp
+from abot_core.wire import recycle_buffers
 from abot_msgs.msg import Observation
 from robot_drivers.messages import RELIABLE, observation_message
 from robot_drivers.robot_node import RobotNode
@@ -35,6 +36,7 @@ class CameraNode(RobotNode):
     def __init__(self) -> None:
         super().__init__("camera_node")
         cv2.setNumThreads(1)  # Handing a frame to other threads takes longer than resizing it.
+        recycle_buffers()
 
     def connect(self) -> None:
         """Subscribe to the robot file's sensor topics."""

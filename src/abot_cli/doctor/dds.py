@@ -41,7 +41,7 @@ def check_dds(rmw: str) -> Iterator[Finding]:
         message = f"{general} gives every node shared memory, where a frozen one can block others."
         yield warning(_SUBJECT, message, f"Name it in {CAMERA_PROFILE} instead.")
     if segment < _ENOUGH:
-        message = "None gives camera_node 8 MiB of shared memory, so large images may be lost."
+        message = "camera_node gets under 8 MiB of shared memory, so large images may be lost."
         yield warning(_SUBJECT, message, large_images_fix())
     elif (free := shutil.disk_usage("/dev/shm").free) < 4 * segment:
         message = f"/dev/shm has {free >> 20} MiB free, and a process takes {segment >> 20} MiB."
