@@ -5,6 +5,7 @@ import time
 from geometry_msgs import msg
 
 from abot_core import graph
+from abot_core.embodiment import Floats
 from abot_core.errors import AbotError
 from abot_core.timeline import Plan
 from robot_drivers.base_control import BaseControl
@@ -38,7 +39,8 @@ class BaseController(ExecutorNode):
         self.timeline.put(plan)
 
     def brake(self) -> None:
-        """The next tick does."""
+        """Start the ramp without waiting for the next tick."""
+        self._send(self._control.brake(now := self.now()), now)
 
     def wiring(self) -> str:
         """Why the drive would not get a command, or nothing."""
@@ -47,26 +49,28 @@ class BaseController(ExecutorNode):
     def halt(self) -> None:
         """Ramp down here, since the timer no longer does."""
         super().halt()
-        while self._send(self.ticks.index(self.now())):
+        while self._ramp(self.ticks.index(self.now())):
             time.sleep(self.ticks.dt)
 
     def tick(self, index: int) -> None:
         """Check the watchdogs, send a velocity and report it."""
         self.watch()
-        self._send(index)
+        self._ramp(index)
         control = self._control
         step = index // self.ticks_per_step
         self.report(step, self._channels, control.wanted, limited=False, moving=control.moving)
 
-    def _send(self, index: int) -> bool:
-        values = self._control.tick(index)
+    def _ramp(self, index: int) -> bool:
+        return self._send(self._control.tick(index), self.ticks.stamp(index))
+
+    def _send(self, values: Floats | None, stamp: int) -> bool:
         if values is None:
             return False
         twist = msg.Twist()
         for (kind, axis), value in zip(self._base.axes, values.tolist(), strict=True):
             setattr(getattr(twist, kind), axis, value)
         if self._kind is msg.TwistStamped:
-            twist = msg.TwistStamped(header=header(self.ticks.stamp(index)), twist=twist)
+            twist = msg.TwistStamped(header=header(stamp), twist=twist)
         self._publisher.publish(twist)
         return True
 

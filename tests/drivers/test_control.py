@@ -97,7 +97,7 @@ def test_the_base_keeps_its_limits_and_falls_silent_at_rest(schedule):
     assert (np.abs(np.diff(twists, axis=0)) <= allowed + 1e-9).all()
 
 
-def test_the_base_reports_the_limited_wish_and_brakes_at_its_next_tick():
+def test_the_base_reports_the_limited_wish_and_brakes_between_ticks():
     timeline = following()
     control = BaseControl(ROBOT.base, ROBOT.rate, timeline)
     assert control.tick(499) is None
@@ -105,7 +105,8 @@ def test_the_base_reports_the_limited_wish_and_brakes_at_its_next_tick():
     speeds = [control.tick(tick)[0] for tick in range(500, 503)]
     assert control.wanted.tolist() == [0.5, 0.5]
     timeline.follow("")
-    assert control.tick(503)[0] < speeds[-1] < 0.5
+    assert control.brake(10_045 * MS)[0] == pytest.approx(speeds[-1] - 1.5 * 0.005)
+    assert control.tick(503)[0] == pytest.approx(speeds[-1] - 1.5 * 0.02)
 
 
 def test_without_a_next_plan_base_and_arm_brake_before_the_actions_run_out():

@@ -121,7 +121,7 @@ class Probe:
     def assert_commands_respect_limits(self):
         base, twists = self.robot.base, self.twists()
         gaps = np.diff([header_stamp(m) for m in self.seen["twist"]]) / 1e9
-        allowed = np.outer(np.maximum(gaps, 0.02), (base.acceleration, base.turn_acceleration))
+        allowed = np.outer(gaps, (base.acceleration, base.turn_acceleration))
         assert (np.abs(twists) <= np.array([base.speed, base.turn_rate]) + 1e-9).all()
         assert (np.abs(np.diff(twists, axis=0)) <= allowed + 1e-9)[gaps <= 0.5].all()
         assert not twists[-1].any()
