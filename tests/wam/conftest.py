@@ -64,7 +64,7 @@ class Tiny:
         sizes, total = checkpoint.model.config.sizes, sum(lengths)
         views, channels = len(checkpoint.tokens.slots), sizes.base_dim + sizes.arm_dim
         return Features(
-            video=torch.randn(total, views, sizes.video_channels, *sizes.video_grid),
+            video=torch.randn(1, total, views, sizes.video_channels, *sizes.video_grid),
             motion=torch.randn(total, views, sizes.latent_dim),
             state=torch.randn(total, channels),
             action=torch.randn(total, channels),

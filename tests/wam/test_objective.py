@@ -84,7 +84,7 @@ def test_dream_forcing_conditions_on_dreams_and_not_on_the_true_future(tiny):
 def test_clips_hold_the_right_steps(tiny):
     checkpoint = tiny.checkpoint(dream_steps=(4, 8))
     features = tiny.features(checkpoint)
-    for values in (features.video, features.motion, features.action):
+    for values in (features.video[0], features.motion, features.action):
         values.movedim(0, -1)[:] = torch.arange(80)
     features.expert[29] = False
     clips = tiny.clips(checkpoint, now=(24,), prefix=(2,), features=features)
@@ -128,3 +128,14 @@ def test_each_alam_loss_trains_the_encoder(tiny, name):
     alam = Alam(checkpoint.latent_encoder, dim=4, width=4)
     alam(list(torch.rand(3, 6, 3, 16, 32)), checkpoint.tokenizer.features)[name].backward()
     assert checkpoint.latent_encoder.body[0].weight.grad.abs().sum() > 0
+
+
+def test_a_camera_keeps_one_shifted_copy_throughout_a_clip(tiny):
+    checkpoint = tiny.checkpoint()
+    features = tiny.features(checkpoint)
+    copies = torch.arange(5.0).view(5, 1, 1, 1, 1, 1).expand(5, *features.video.shape[1:])
+    now, features = (24,) * 16, replace(features, video=copies)
+    clips = tiny.clips(checkpoint, now, (0,) * 16, features=features)
+    first, *others = (groups[0].values for groups in (*clips.context[:2], clips.futures))
+    assert all(torch.equal(first, other) for other in others)
+    assert len(first.unique()) == 5

@@ -39,7 +39,7 @@ def test_the_policy_sees_what_training_saw(tiny, mode, now, prefix):
     frames = stack_views(episode, robot)
     arrays = [torch.tensor(a) for a in (episode.state, episode.action, episode.expert, [30], [0])]
     features = Features(
-        checkpoint.tokenizer.encode(frames), checkpoint.label_motion(frames), *arrays
+        checkpoint.tokenizer.encode(frames)[None], checkpoint.label_motion(frames), *arrays
     )
     checkpoint.codec.fit(3 * features.action[:, None], 2 * features.state)
     clips = tiny.clips(checkpoint, now=(now,), prefix=(prefix,), features=features)

@@ -37,7 +37,10 @@ class Clips:
 class ClipSampler:
     """Draws clips that begin at any step, with any length of prefix."""
 
-    def __init__(self, features: Features, checkpoint: SmallCheckpoint) -> None:
+    def __init__(
+        self, features: Features, checkpoint: SmallCheckpoint, state_noise: float = 0
+    ) -> None:
+        self._state_noise = state_noise
         device = checkpoint.model.device
         self._data = data = Features(**{k: v.to(device) for k, v in vars(features).items()})
         self._checkpoint, self._arch, self._device = checkpoint, checkpoint.model.arch, device
@@ -74,9 +77,12 @@ class ClipSampler:
         Each has `blocks` history blocks; where `remembers` is False, only the present observation.
         """
         data, arch, tokens, chunk = self._data, self._arch, self._checkpoint.tokens, blocks - 1
-        views = remembers.new_ones(len(now), data.video.shape[1])
+        views = remembers.new_ones(len(now), data.video.shape[2])
+        copies = torch.zeros_like(views, dtype=torch.long)
+        if len(data.video) > 1:  # A camera keeps one shift throughout a clip.
+            copies.random_(len(data.video))
         context = [
-            tokens.history(block, self._past(now, chunk - block, views, remembers))
+            tokens.history(block, self._past(now, chunk - block, copies, remembers))
             for block in range(blocks)
         ]
         steps, exists = self._around(now, range(arch.timing.horizon))
@@ -91,7 +97,7 @@ class ClipSampler:
         fair = (exists & (committed | data.expert[steps])).cummin(dim=1).values
         frames, filmed = self._around(now, arch.dream_steps)
         moved = self._around(now, range(1, arch.timing.horizon + 1))[1]
-        video, motion = data.video[frames].float(), data.motion[steps]
+        video, motion = self._video(frames, copies), data.motion[steps]
 
         def future(role: Role, frame_valid: Tensor, step_valid: Tensor) -> list[Group]:
             groups = tokens.video(role, chunk, video, frame_valid[..., None])
@@ -104,22 +110,30 @@ class ClipSampler:
         text = self._text[used], self._text_valid[used], index
         return Clips(text, chunk, views, context, future(Role.FUTURE, filmed, moved), targets)
 
-    def _past(self, now: Tensor, age: int, views: Tensor, remembers: Tensor) -> Past:
+    def _past(self, now: Tensor, age: int, copies: Tensor, remembers: Tensor) -> Past:
         """The history block `age` strides before `now`."""
         data, codec, stride = self._data, self._checkpoint.codec, self._arch.timing.stride
         then = -age * stride
         step, observed = (part[:, 0] for part in self._around(now, [then]))
         frames, _ = self._around(now, [then + offset for offset in self._arch.seen_steps])
         steps, acted = self._around(now, range(then - stride, then))
+        state = codec.state(data.state[step])
+        if self._state_noise:
+            state = state + self._state_noise * torch.randn_like(state)
         return Past(
-            video=data.video[frames].float(),
-            state=codec.state(data.state[step]),
+            video=self._video(frames, copies),
+            state=state,
             latent_actions=data.motion[steps],
             actions=codec.encode(data.action[steps], data.state[step]),
-            views=views,
+            views=torch.ones_like(copies, dtype=torch.bool),
             observed=observed & (remembers | (age == 0)),
             acted=acted & remembers[:, None],
         )
+
+    def _video(self, steps: Tensor, copies: Tensor) -> Tensor:
+        """Latents (B, frames, V, ...) at `steps` (B, frames), from each camera's copy (B, V)."""
+        cameras = torch.arange(copies.shape[1], device=self._device)
+        return self._data.video[copies[:, None], steps[..., None], cameras].float()
 
     def _around(self, now: Tensor, offsets: Sequence[int]) -> tuple[Tensor, Tensor]:
         """Steps (B, offsets) kept inside the episode of `now`, and which of them really exist."""

@@ -7,8 +7,9 @@ from torch import Tensor
 
 from abot_core.dataset import Dataset
 from abot_wam.checkpoint import SmallCheckpoint
-from abot_wam.training.frames import stack_views
+from abot_wam.training.frames import shift_views, stack_views
 from abot_wam.training.loop import fast_precision, progress_bar
+from abot_wam.training.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class Features:
     """E episodes end to end, T steps in all."""
 
     video: Tensor
-    """(T, V, channels, rows, columns) float16, standardised."""
+    """(1 + shifted copies, T, V, channels, rows, columns) float16, standardised."""
     motion: Tensor
     """(T, V, latent_dim): the latent action from each step to the next."""
     state: Tensor
@@ -32,13 +33,15 @@ class Features:
 
 
 @torch.no_grad()
-def extract_features(dataset: Dataset, checkpoint: SmallCheckpoint) -> Features:
+def extract_features(dataset: Dataset, checkpoint: SmallCheckpoint, recipe: Recipe) -> Features:
     """Encode every frame, and label every step with its latent actions."""
     sizes, device = checkpoint.model.config.sizes, checkpoint.model.device
     total, views = sum(dataset.lengths), len(dataset.embodiment.views)
     known = {text: index for index, text in enumerate(checkpoint.manifest.instructions)}
+    augmentation, generator = recipe.augmentation, torch.Generator().manual_seed(recipe.seed)
+    latent = sizes.video_channels, *sizes.video_grid
     features = Features(
-        video=torch.empty(total, views, sizes.video_channels, *sizes.video_grid, dtype=torch.half),
+        video=torch.empty(1 + augmentation.copies, total, views, *latent, dtype=torch.half),
         motion=torch.empty(total, views, sizes.latent_dim),
         state=torch.empty(total, sizes.base_dim + sizes.arm_dim),
         action=torch.empty(total, sizes.base_dim + sizes.arm_dim),
@@ -52,7 +55,10 @@ def extract_features(dataset: Dataset, checkpoint: SmallCheckpoint) -> Features:
             episode = dataset.episode(index)
             frames = stack_views(episode, dataset.embodiment).to(device)
             steps = slice(steps.stop, steps.stop + len(frames))
-            features.video[steps] = checkpoint.tokenizer.encode(frames)
+            features.video[0, steps] = checkpoint.tokenizer.encode(frames)
+            for copy in features.video[1:]:
+                shifted = shift_views(frames, augmentation.shift, generator)
+                copy[steps] = checkpoint.tokenizer.encode(shifted)
             features.motion[steps] = checkpoint.label_motion(torch.cat([frames, frames[-1:]]))
             features.state[steps] = torch.tensor(episode.state)
             features.action[steps] = torch.tensor(episode.action)

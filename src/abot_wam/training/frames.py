@@ -19,6 +19,20 @@ def stack_views(episode: Episode, embodiment: Embodiment) -> Tensor:
     return torch.from_numpy(np.stack([episode.images[v.name] for v in embodiment.views], axis=1))
 
 
+def shift_views(frames: Tensor, share: float, generator: torch.Generator) -> Tensor:
+    """Move each camera of (T, V, height, width, 3) by up to `share` of a side; edges repeat."""
+    sides = torch.tensor(frames.shape[2:4])
+    moved = []
+    for view in frames.unbind(1):
+        down, right = ((2 * torch.rand(2, generator=generator) - 1) * share * sides).round().long()
+        rows, columns = (
+            (torch.arange(side) - by).clamp(0, side - 1).to(frames.device)
+            for side, by in zip(sides.tolist(), (down, right), strict=True)
+        )
+        moved.append(view[:, rows][:, :, columns])
+    return torch.stack(moved, dim=1)
+
+
 class FramePool:
     """About `steps` steps of whole episodes, from all over the dataset."""
 

@@ -66,6 +66,27 @@ class LossWeights(Settings):
         self._require_positive(*vars(self))
 
 
+@dataclass(frozen=True)
+class Augmentation(Settings):
+    """Keeps a policy from learning a small dataset by heart. The defaults change nothing."""
+
+    copies: int = 0
+    """Shifted copies of each episode's video. Each takes as much memory as the original."""
+    shift: float = 0.05
+    """The most that a copy is moved along each axis, as a share of the image's side."""
+    state_noise: float = 0.0
+    """Noise on the state that the model sees, in standard deviations of each channel."""
+
+    def __post_init__(self) -> None:
+        self._require(
+            {
+                "copies must lie between 0 and 64": 0 <= self.copies <= 64,
+                "shift must be above 0 and at most 0.25": 0 < self.shift <= 0.25,
+                "state_noise must be at least 0": self.state_noise >= 0,
+            }
+        )
+
+
 @dataclass(frozen=True, kw_only=True)
 class Recipe(Settings):
     """A whole recipe file."""
@@ -76,6 +97,7 @@ class Recipe(Settings):
     model: Architecture = Architecture()
     sampling: Sampling = Sampling()
     weights: LossWeights = LossWeights()
+    augmentation: Augmentation = Augmentation()
     text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     encoder_frames: int = 30_000
     """Steps of the dataset that are held in memory to train the two encoders."""

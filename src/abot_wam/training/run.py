@@ -85,9 +85,9 @@ class Trainer:
             self._stage("latent_actions", encoder, partial(self._train_latent_actions, encoder))
         vars(self).pop("_pool", None)
         saved = self.folder.once(
-            "features", lambda: vars(extract_features(self.dataset, checkpoint))
+            "features", lambda: vars(extract_features(self.dataset, checkpoint, self.recipe))
         )
-        sampler = ClipSampler(Features(**saved), checkpoint)
+        sampler = ClipSampler(Features(**saved), checkpoint, self.recipe.augmentation.state_noise)
         sampler.fit_codec()
         if self.recipe.compile:
             for block in checkpoint.model.layers:
