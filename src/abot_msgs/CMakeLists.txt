@@ -17,6 +17,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/PolicyStatus.msg
   msg/Referee.msg
   msg/SentCommand.msg
+  msg/Step.msg
   msg/Stop.msg
   srv/ResetScene.srv
   DEPENDENCIES builtin_interfaces sensor_msgs std_msgs

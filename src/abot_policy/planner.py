@@ -131,7 +131,7 @@ class Planner:
                 start = self._grid.index(ready) + 1
                 plan = Plan(task.id, step.index, start, chunk.actions[:rows], rests=True)
             self._rows = dict(enumerate(plan.actions, plan.start))
-            task.planned(plan, seconds)
+            task.planned(plan, seconds, chunk.progress)
             if not task.ending:
                 self._publish(plan, chunk, seconds)
         task.thinking(None)

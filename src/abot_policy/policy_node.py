@@ -29,6 +29,7 @@ from abot_msgs.msg import (
     SentCommand,
     Stop,
 )
+from abot_msgs.msg import Step as StepMessage
 from abot_policy.dreamer import Dreamer
 from abot_policy.loading import open_policy
 from abot_policy.planner import Planner
@@ -37,6 +38,7 @@ from abot_policy.task import Outcome, Step, Task
 from robot_drivers.messages import (
     LATCHED,
     RELIABLE,
+    float32s,
     header,
     image_message,
     plan_message,
@@ -70,8 +72,10 @@ class PolicyNode(RobotNode):
         if (mode := self.setting("mode")) not in ("dream", "direct"):
             raise AbotError(f"No mode '{mode}'. Valid names: dream, direct.")
         checkpoint, self._embodiment = self.setting("checkpoint"), self.robot.embodiment
+        self._mode = mode
         self._chunks = self.advertise(ActionChunk, graph.CHUNK, RELIABLE)
         self._dreams = self.advertise(Dream, graph.DREAM, RELIABLE)
+        self._steps = self.advertise(StepMessage, graph.STEP, RELIABLE)
         self._stopper = self.advertise(Stop, graph.STOP, RELIABLE)
         self._dreamer = Dreamer(self.get_logger().warning)
         self.resources.callback(self._dreamer.close)
@@ -190,7 +194,17 @@ class PolicyNode(RobotNode):
         for step in steps:
             self._planner.submit(task, step)
             feedback = RunTask.Feedback(steps=step.number + 1, inference_time=task.inference_time)
-            feedback.stamp = header(self.grid.stamp(step.index)).stamp
+            given = StepMessage(
+                header=header(self.grid.stamp(step.index)),
+                task_id=task.id,
+                number=step.number,
+                observed=header(self.grid.stamp(step.index + step.late)).stamp,
+                executed=float32s(step.in_force),
+            )
+            self._steps.publish(given)
+            feedback.stamp = given.header.stamp
+            if (progress := task.progress) is not None:
+                feedback.progress = float(progress)
             self._goal.publish_feedback(feedback)
         if task.ending:
             self._update()
@@ -203,6 +217,8 @@ class PolicyNode(RobotNode):
         if task and not ending:
             status.state = PolicyStatus.RUNNING if task.steps else PolicyStatus.PREPARING
             status.task_id, status.instruction = task.id, self._goal.request.instruction
+            status.seed, status.mode = self._goal.request.seed, self._mode
+        status.ending = ending[1] if ending else ""
         fault = ending[1] if ending and ending[0] == Outcome.FAULT else ""
         if task and fault and announce:
             stop = Stop(header=status.header, task_id=task.id, node=self.get_name(), reason=fault)
@@ -217,10 +233,13 @@ class PolicyNode(RobotNode):
 
     def _publish(self, plan: Plan, chunk: Chunk, seconds: float) -> None:
         """Called on the planner's thread."""
-        self._chunks.publish(plan_message(plan, self.grid, self._embodiment.channel_names))
+        message = plan_message(plan, self.grid, self._embodiment.channel_names)
+        latency = (self.now() - self.grid.stamp(plan.observed)) / SECOND
+        message.inference_time, message.latency = seconds, latency
+        self._chunks.publish(message)
         self._figures = {
             "inference (s)": seconds,
-            "observation to chunk (s)": (self.now() - self.grid.stamp(plan.observed)) / SECOND,
+            "observation to chunk (s)": latency,
             "committed steps": plan.committed,
             "pacing": "step by step" if plan.rests else "overlapped",
         }

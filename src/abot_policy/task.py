@@ -37,6 +37,8 @@ class Step:
     observation: Observation
     in_force: Floats
     """What the executors sent in the step before. At step 0, that is their hold, grip included."""
+    late: int = 0
+    """Steps by which the observation is later than `index`, because the step's own was lost."""
 
     @property
     def executed(self) -> Floats | None:
@@ -57,6 +59,7 @@ class Task:
         self.id = identifier
         self.steps = 0
         self.inference_time = 0.0
+        self.progress: float | None = None
         self.ending: tuple[Outcome, str] | None = None
         self._embodiment, self._names = embodiment, embodiment.channel_names
         self._timeout, self._clock = timeout, clock
@@ -65,7 +68,7 @@ class Task:
         self._thinking: tuple[float, float] | None = clock(), PREPARATION
         self._reports: dict[int, dict[str, float]] = {}
         self._moving: set[int] = set()
-        self._waiting: deque[tuple[int, Observation]] = deque()
+        self._waiting: deque[tuple[int, Observation, int]] = deque()
         self._first = self._latest = 0
         self._in_force: Floats = np.zeros(len(self._names), np.float32)
         self._resting: Timing | None = None
@@ -85,8 +88,9 @@ class Task:
         """Note that the policy has begun work that may take so many seconds; None once done."""
         self._thinking = (self._clock(), min(patience, PREPARATION)) if patience else None
 
-    def planned(self, plan: Plan, seconds: float) -> None:
-        """Note that a chunk is ready, and how long it took."""
+    def planned(self, plan: Plan, seconds: float, progress: float | None = None) -> None:
+        """Note that a chunk is ready, how long it took, and its estimate of the share done."""
+        self.progress = progress
         self._plan, self.inference_time, self._paused = plan, seconds, False
 
     def report(self, index: int, sent: Mapping[str, float], moving: bool = False) -> list[Step]:
@@ -112,7 +116,8 @@ class Task:
         if not 0 <= gap <= _GAP:
             self.end(Outcome.FAULT, f"The observations' stamps jumped by {gap:+.1f} s.")
             return []
-        self._waiting.extend((i, observation) for i in range(self._latest + 1, index + 1))
+        new = range(self._latest + 1, index + 1)
+        self._waiting.extend((i, observation, index - i) for i in new)
         self._latest = index
         return self._ready()
 
@@ -130,7 +135,7 @@ class Task:
     def _ready(self) -> list[Step]:
         ready = []
         while self._waiting and not self.ending:
-            index, observation = self._waiting[0]
+            index, observation, late = self._waiting[0]
             if index - self._first >= self._timeout * self._embodiment.rate - 1e-9:
                 self.end(Outcome.TIMEOUT, f"The time limit of {self._timeout:g} s has passed.")
                 break
@@ -138,7 +143,7 @@ class Task:
                 break
             self._waiting.popleft()
             if self._counts(index):
-                ready.append(Step(self.steps, index, observation, self._in_force))
+                ready.append(Step(self.steps, index, observation, self._in_force, late))
                 self._paused = bool(self._resting and self._resting.plans_at(self.steps))
                 self.steps += 1
             self._forget(index)

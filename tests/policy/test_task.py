@@ -78,6 +78,7 @@ def test_missed_ticks_keep_the_count_of_steps(task):
         (2, 102, 0.5),
         (3, 103, 0.25),
     ]
+    assert [s.index + s.late for s in steps] == [103] * 3
     assert not task.observe(103, seen(103))
     assert not task.ending
 

@@ -15,3 +15,7 @@ bool rests
 # Row-major (steps, channels). Each row is in force for one control step.
 # The base is asked for its velocity throughout. Joints reach its positions at the end.
 float32[] actions
+
+# Seconds that the policy took, and from the stamp until the chunk went out. 0 in a checked plan.
+float32 inference_time
+float32 latency

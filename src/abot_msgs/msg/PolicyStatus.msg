@@ -10,3 +10,10 @@ uint8 state
 # Empty without a task.
 string task_id
 string instruction
+
+# The task's seed, and how the policy acts: dream or direct.
+uint64 seed
+string mode
+
+# Why the task ended, in the first status after it. Empty otherwise.
+string ending
