@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-from abot_core.errors import AbotError
 from abot_core.motion import Motion
 from abot_core.robot import Gripper
 from robot_drivers.outputs.latest_goal import LatestGoal, control_action
@@ -26,9 +25,7 @@ class GripperAction(Output):
 
     def __init__(self, target: Target) -> None:
         gripper, node = target.parts[0], target.node
-        if not isinstance(gripper, Gripper) or len(target.names) != 1:
-            names = ", ".join(target.names)
-            raise AbotError(f"The action {target.topic} takes one joint, and not {names}.")
+        assert isinstance(gripper, Gripper)
         self._target, self._gripper, self._name = target, gripper, target.names[0]
         self._parallel = gripper.interface == "parallel_gripper_command"
         self._kind = control_action(
@@ -53,14 +50,16 @@ class GripperAction(Output):
     def tick(self, now: int) -> None:
         """Read the latest goal's outcome, and send the next if it is due."""
         measured, clock = self._target.measured[self._name], self._target.node.awake()
+        goal = self._strokes.goal(now, measured)
         if outcome := self._client.poll():
             if outcome.failure and not outcome.result.stalled:
                 self._strokes.failed()
                 if self._cancelled is None:
                     self._fail(outcome.failure)
+                    return
             else:
                 self._strokes.ended(measured, outcome.result.stalled)
-        goal = self._strokes.goal(now, measured)
+                goal = self._strokes.goal(now, measured)
         if goal is None or clock - self._sent < _PAUSE:
             return
         if self._client.running and self._cancelled is None:

@@ -8,7 +8,7 @@ from abot_core.grid import SECOND
 from abot_core.motion import Motion
 from abot_core.robot import Joint
 
-_DRIFT = 0.2
+_DRIFT = 0.4
 """The share of a motion's top speed below which it is not a stroke."""
 _FAST = 0.5
 """The share of the speed limit from which a stroke may be one that the limit drew out."""
