@@ -3,11 +3,13 @@
 import math
 import time
 from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from abot_core.embodiment import Image
+from abot_core.embodiment import Floats, Image
 from abot_core.errors import AbotError
 from abot_core.grid import SECOND
 from abot_core.images import decode_image, resize_image
@@ -31,6 +33,29 @@ def joint_positions(message: Any) -> dict[str, float]:
     return {name: position for name, position in pairs if math.isfinite(position)}
 
 
+def camera_image(camera: Camera, message: Any) -> Image:
+    """RGB (height, width, 3) at the camera's size. Raises if `message` cannot be decoded."""
+    try:
+        return resize_image(decode_image(message), camera.height, camera.width)
+    except AbotError as error:
+        raise AbotError(f"{camera.topic}: {error}") from error
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The samples that stand for one moment, with the images still to be decoded."""
+
+    frames: Mapping[Camera, Any]
+    state: Floats
+    ages: Mapping[str, int]
+    """By topic, the nanoseconds from its oldest sample here to that moment."""
+
+    def observation(self) -> Observation:
+        """What the policy sees. Raises if an image cannot be decoded."""
+        images = {camera.name: camera_image(camera, frame) for camera, frame in self.frames.items()}
+        return Observation(images, self.state)
+
+
 class _Input:
     """The recent samples of one camera or one state channel, oldest first."""
 
@@ -38,13 +63,13 @@ class _Input:
         self.topic, self.joint = topic, joint
         self.samples: deque[tuple[int, Any]] = deque()
         self.heard = -math.inf
-        self.count = self.stamp = 0
+        self.count = self.restamped = self.stamp = 0
         self.skew = self.least_skew = 0
         """Nanoseconds from a message's stamp to its arrival: the latest, and the usual."""
 
-    def at(self, stamp: int) -> Any:
+    def at(self, stamp: int) -> tuple[int, Any]:
         """The latest sample that is not after `stamp`, or else the oldest."""
-        return next((v for t, v in reversed(self.samples) if t <= stamp), self.samples[0][1])
+        return next((s for s in reversed(self.samples) if s[0] <= stamp), self.samples[0])
 
 
 class Sensors:
@@ -84,6 +109,19 @@ class Sensors:
         """Whether every input has passed `stamp`, so that waiting would not change the sample."""
         return all(i.samples and i.samples[-1][0] >= stamp for i in self._inputs)
 
+    def covers(self, stamp: int) -> bool:
+        """Whether every input has a sample that is not after `stamp`."""
+        return all(i.samples and i.samples[0][0] <= stamp for i in self._inputs)
+
+    def unheard(self) -> str:
+        """The inputs that have never had a value, in words."""
+        return _named([source for source in self._inputs if not source.samples])
+
+    def restamped(self) -> dict[str, int]:
+        """By topic, how many stamps were replaced by the time of arrival."""
+        sources = sorted(self._inputs, key=lambda source: source.restamped)
+        return {source.topic: source.restamped for source in sources if source.restamped}
+
     def problem(self) -> str:
         """Why the inputs cannot be trusted now, or nothing."""
         now = self._clock()
@@ -107,15 +145,15 @@ class Sensors:
 
         Raises if an image cannot be decoded.
         """
-        images = {camera.name: self._image(camera, stamp) for camera in self._cameras}
-        return Observation(images, np.array([i.at(stamp) for i in self._state], np.float32))
+        return self.select(stamp).observation()
 
-    def _image(self, camera: Camera, stamp: int) -> Image:
-        try:
-            image = decode_image(self._cameras[camera].at(stamp))
-        except AbotError as error:
-            raise AbotError(f"{camera.topic}: {error}") from error
-        return resize_image(image, camera.height, camera.width)
+    def select(self, stamp: int) -> Selection:
+        """The first half of `sample`, which costs next to nothing."""
+        chosen, ages = {source: source.at(stamp) for source in self._inputs}, dict[str, int]()
+        for source, (time, _) in chosen.items():
+            ages[source.topic] = max(ages.get(source.topic, 0), stamp - time)
+        frames = {camera: chosen[source][1] for camera, source in self._cameras.items()}
+        return Selection(frames, np.array([chosen[i][1] for i in self._state], np.float32), ages)
 
     def _add(self, source: _Input, value: Any, stamp: int, received: int) -> None:
         source.count += 1
@@ -125,6 +163,7 @@ class Sensors:
             self._follow_clock(source, stamp, received)
         if not received - SECOND < stamp <= received:  # Unset, or from another clock.
             stamp = received
+            source.restamped += 1
         samples = source.samples
         while samples and samples[-1][0] >= stamp:
             samples.pop()
