@@ -30,11 +30,12 @@ def ros():
 def patient(tmp_path_factory):
     """Copies a shipped robot file, with watchdogs that a busy machine does not set off."""
 
-    def copy(name):
+    def copy(name, timeout=0.5, **base):
         folder, path = ROOT / "config" / "robots", tmp_path_factory.mktemp("robot") / "robot.yaml"
         robot = (yaml := YAML(typ="safe")).load(folder / f"{name}.yaml")
         robot["urdf"] = str(folder / robot["urdf"])
-        robot.setdefault("safety", {})["timeout"] = 0.5
+        robot.setdefault("safety", {})["timeout"] = timeout
+        robot.get("base", {}).update(base)
         yaml.dump(robot, path)
         return str(path)
 

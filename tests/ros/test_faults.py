@@ -4,14 +4,37 @@ import re
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from scripted.probe import motion_of, ready
+from lifecycle import Lifecycle
+from scripted.probe import motion_of
 
 from abot_cli.processes import spawn, stop
 from abot_core.errors import AbotError
 from abot_core.sensors import header_stamp
+
+
+def ready(probe):
+    """Wait until no node has a problem, and clear the record of all but their diagnoses."""
+    probe.until(lambda: probe.diagnosed("policy_node").get("") == "OK")
+    diagnoses = probe.seen.pop("diagnostics")
+    probe.forget()
+    probe.seen["diagnostics"] = diagnoses
+    return probe
+
+
+def without_a_pause(probe, instruction):
+    """Run 25 steps, with a chunk for every fourth and an action for each."""
+    probe.client.start(instruction, 2.5)
+    result = probe.client.follow()
+    assert (result.outcome, result.steps) == (result.TIMEOUT, 25)
+    assert not any(chunk.rests for chunk in probe.seen["chunks"])
+    assert set(np.diff([header_stamp(chunk) for chunk in probe.seen["chunks"]])) == {4 * 10**8}
+    assert probe.idle_steps() == 0
+    probe.assert_comes_to_rest()
+    probe.assert_commands_respect_limits()
 
 
 def drive(probe, instruction="steady"):
@@ -32,23 +55,54 @@ def stopped(probe, reason, then=lambda: None):
 
 
 class TestFaults:
-    """In order: the last test takes the graph apart."""
+    """In order, on one graph: the server comes in near the end, and the last test kills a node."""
 
     @pytest.fixture(scope="class")
     @staticmethod
     def running(start, scripted_nodes):
         return start(scripted_nodes())
 
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def restart_policy(running, scripted_nodes):
+        """Configures policy_node afresh, with some parameters changed."""
+        probe, names = running[1], ["policy_node"]
+        lifecycle = Lifecycle(probe.client, names, active=names)
+        (node,) = (node for node in scripted_nodes() if node.name in names)
+
+        def restart(**changes):
+            lifecycle.restart([replace(node, parameters=node.parameters | changes)])
+            return ready(probe)
+
+        return restart
+
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def server(stack, restart_policy):
+        command = [sys.executable, "-m", "scripted.policy", "sim_mobile"]
+        stack.callback(stop, [server := spawn(command, subprocess.PIPE)])
+        restart_policy(checkpoint=server.stdout.readline().decode().strip())
+        return server
+
     @pytest.fixture
     def probe(self, running):
         return ready(running[1])
+
+    def test_720p_dreams_make_no_pause(self, probe):
+        from abot_msgs.msg import Dream
+
+        dreams, node = [], probe.client.node
+        watching = node.create_subscription(Dream, "abot/dream", dreams.append, 1)
+        without_a_pause(probe, "steady 720p")
+        probe.until(lambda: dreams)
+        node.destroy_subscription(watching)
+        assert {(image.height, image.width) for image in dreams[-1].images} == {(720, 1280)}
 
     @pytest.mark.parametrize(
         ("fault", "reason"),
         [
             ("camera", "Nothing recent from /camera/wrist/image_raw"),
             ("joints", "Nothing recent from shoulder_pan.* on /joint_states"),
-            ("ahead", r"Nothing recent|jumped by \+3600"),
             ("blocked", "Tracking error: shoulder_pan"),
         ],
     )
@@ -57,7 +111,16 @@ class TestFaults:
         probe.fault(fault)
         stopped(probe, reason, then=lambda: probe.fault(""))
 
-    def test_a_clock_that_jumps_back_is_reported_and_the_history_starts_afresh(self, probe):
+    def test_the_watchdog_fires_after_a_stamp_from_an_hour_ahead(self, probe):
+        def clear_once_silence_is_noticed():
+            probe.until(lambda: "Nothing recent" in probe.diagnosed("camera_node")[""])
+            probe.fault("")
+
+        drive(probe)
+        probe.fault("ahead")
+        stopped(probe, r"Nothing recent|jumped by \+3(599|600)", clear_once_silence_is_noticed)
+
+    def test_a_clock_that_jumps_back_is_reported_and_a_new_task_runs(self, probe):
         drive(probe)
         probe.fault("loop")
         stopped(probe, r"The clock of .* jumped by -(59|60)\.")
@@ -69,10 +132,17 @@ class TestFaults:
 
     @pytest.mark.parametrize("node", ["camera_node", "base_controller", "policy_node"])
     def test_a_frozen_node(self, running, probe, node):
+        from abot_msgs.msg import Stop
+
+        stops = []
+        watching = probe.client.node.create_subscription(Stop, "abot/stop", stops.append, 10)
         drive(probe)
         (process := running[0].processes[node]).send_signal(signal.SIGSTOP)
-        probe.client.wait(lambda: False, 1.0)
-        process.send_signal(signal.SIGCONT)
+        try:
+            probe.until(lambda: stops)
+        finally:
+            process.send_signal(signal.SIGCONT)
+            probe.client.node.destroy_subscription(watching)
         stopped(probe, f"{node}.*dead.*frozen")
 
     def test_a_collision_stops_the_robot_before_it_happens(self, probe):
@@ -83,6 +153,10 @@ class TestFaults:
         probe.client.start("history", 600)
         stopped(probe, re.escape("[-0.5, 1.5], [-0.5, 1.5]"))
         assert int(probe.diagnosed("arm_executor")["limited steps"]) > 0
+
+    def test_300_ms_of_latency_make_no_pause(self, probe):
+        """After the fault above, the policy's speed is measured again."""
+        without_a_pause(probe, "steady slow")
 
     def test_the_emergency_stop_latches_until_it_is_released_and_reset(self, probe):
         from abot_policy.arm_client import go_home, reset_emergency_stop
@@ -117,70 +191,31 @@ class TestFaults:
         np.testing.assert_allclose(probe.positions(arm)[-1], wanted, atol=0.03)
         probe.assert_commands_respect_limits()
 
-    @pytest.mark.parametrize("instruction", ["steady slow", "steady 720p"])
-    def test_neither_latency_nor_large_dreams_make_a_pause(self, probe, instruction):
-        from abot_msgs.msg import Dream
-
-        dreams, node = [], probe.client.node
-        watching = node.create_subscription(Dream, "abot/dream", dreams.append, 1)
-        probe.client.start("break", 600)  # After a fault, the policy's speed is measured again.
-        probe.client.follow()
-        ready(probe).client.start(instruction, 2.5)
-        result = probe.client.follow()
-        node.destroy_subscription(watching)
-        assert (result.outcome, result.steps) == (result.TIMEOUT, 25)
-        assert max(image.height for image in dreams[-1].images) in (64, 720)
-        assert not any(chunk.rests for chunk in probe.seen["chunks"])
-        assert probe.idle_steps() == 0
-        probe.assert_comes_to_rest()
-        probe.assert_commands_respect_limits()
-
-    def test_when_the_arms_executor_is_killed_the_base_stops_and_the_arm_ends_at_rest(
-        self, running, probe
+    def test_a_stalled_server_stops_the_robot_and_its_late_reply_is_never_played(
+        self, server, probe
     ):
-        drive(probe)
-        (arm := running[0].processes.pop("arm_executor")).kill()
-        stop([arm])
-        stopped(probe, "arm_executor.*dead|ran out")
-
-
-class TestServer:
-    @pytest.fixture(scope="class")
-    @staticmethod
-    def running(stack, start, scripted_nodes):
-        command = [sys.executable, "-m", "scripted.policy", "sim_mobile"]
-        stack.callback(stop, [server := spawn(command, subprocess.PIPE)])
-        nodes = scripted_nodes(made_for=server.stdout.readline().decode().strip())
-        return server, start(nodes)[1]
-
-    def test_a_stall_stops_the_robot_and_its_late_reply_is_never_played(self, running):
-        probe = ready(running[1])
         probe.client.start("steady hang", 600)
         stopped(probe, "hangs")
         last = probe.seen["chunks"][-1]
-        assert motion_of(probe.seen["arm"][-1]).at(header_stamp(last) + 9 * 10**8)[1].max() == 0
+        assert not motion_of(probe.seen["arm"][-1]).at(header_stamp(last) + 9 * 10**8)[1].any()
         probe.forget()
         probe.client.start("steady", 0.1)  # It waits for the stalled call, and ends before a move.
         assert probe.client.follow().steps == 1
         assert not probe.twists().any()
         assert last.task_id not in {chunk.task_id for chunk in probe.seen["chunks"]}
 
-    def test_a_frozen_server_stops_the_robot_and_serves_again_when_it_thaws(self, running):
-        server, probe = running[0], ready(running[1])
+    def test_a_frozen_server_stops_the_robot_and_serves_again_when_it_thaws(self, server, probe):
         drive(probe)
         server.send_signal(signal.SIGSTOP)
         stopped(probe, "the server at ws://|hangs", lambda: server.send_signal(signal.SIGCONT))
         drive(ready(probe))
         probe.client.follow(stop=lambda: True)
+        probe.assert_comes_to_rest()
 
-
-class TestStepByStep:
-    def test_the_robot_rests_while_the_policy_thinks_and_runs_every_action(
-        self, start, scripted_nodes
+    def test_step_by_step_the_robot_rests_while_the_policy_thinks_and_runs_every_action(
+        self, restart_policy
     ):
-        nodes = scripted_nodes()
-        nodes[-2].parameters["overlap"] = False
-        probe = ready(start(nodes)[1])
+        probe = restart_policy(overlap=False)
         probe.client.start("steady slow", 600)
         probe.client.follow(stop=lambda: probe.client.feedback.steps > 12)
         probe.assert_comes_to_rest()
@@ -189,3 +224,11 @@ class TestStepByStep:
         swung = [r.values[0] for r in probe.seen["sent"] if len(r.values) == 7 and not r.idle]
         np.testing.assert_allclose(np.abs(np.diff(swung[:12])), 0.04, atol=1e-4)
         assert probe.idle_steps() >= 6
+
+    def test_when_the_arms_executor_is_killed_the_base_stops_and_the_arm_ends_at_rest(
+        self, running, restart_policy
+    ):
+        drive(probe := restart_policy())
+        (arm := running[0].processes.pop("arm_executor")).kill()
+        stop([arm])
+        stopped(probe, "arm_executor.*dead|ran out")

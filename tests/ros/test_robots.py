@@ -5,37 +5,56 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 
 import pytest
-from ruamel.yaml import YAML
+from lifecycle import Lifecycle
 from scripted.probe import PATIENCE
 
 from abot_cli.interfaces import provide_interfaces
 from abot_cli.network import private_network
 from abot_cli.running_graph import RunningGraph
 from abot_core import graph
-from abot_core.resources import ROOT
 from abot_core.robot import load_robot
+
+NODES = ["camera_node", "arm_executor", "base_controller", "policy_node"]
+
+
+def nodes_for(path):
+    nodes = [node for node in graph.describe_graph(path, path) if node.name in NODES]
+    return [replace(n, package="stand_ins") if n.name == "policy_node" else n for n in nodes]
 
 
 class Rig:
-    """The nodes for the robot file at `path`, and the stand-in called `name`."""
+    """One set of node processes, which is configured afresh for each robot."""
 
-    def __init__(self, stack, name, path):
+    def __init__(self, stack):
         provide_interfaces(load_robot("fr3"))  # The stand-ins serve actions for every robot.
-        from stand_ins import robots
+        from rclpy.action import ActionClient
 
+        from abot_msgs.action import Home
         from abot_policy.task_client import TaskClient
 
-        self.robot = load_robot(path)
-        nodes = [
-            replace(node, package="stand_ins") if node.name == "policy_node" else node
-            for node in graph.describe_graph(path, path)
-        ]
         stack.enter_context(private_network())
-        self.nodes = stack.enter_context(closing(RunningGraph(nodes, echo=True)))
+        self.nodes = stack.enter_context(closing(RunningGraph(nodes_for("tiago"), echo=True)))
         self.client = stack.enter_context(closing(TaskClient(self.nodes.check)))
-        self.hardware = getattr(robots, name)(self.client.node)
+        self._lifecycle = Lifecycle(self.client, NODES)
+        self._home = ActionClient(self.client.node, Home, graph.HOME)
+        stack.callback(self._home.destroy)
+
+    def attach(self, stack, name, path):
+        """Run the robot file at `path` on the stand-in called `name`, until `stack` closes."""
+        import rclpy
+        from stand_ins import robots
+
+        own = self.client.node
+        driver = rclpy.create_node(name, context=own.context, start_parameter_services=False)
+        stack.callback(driver.destroy_node)
+        own.executor.add_node(driver)
+        stack.callback(own.executor.remove_node, driver)
+        self.robot, self.hardware = load_robot(path), getattr(robots, name)(driver)
         self.grippers = self.axes(self.robot.grippers)
+        stack.callback(self._lifecycle.clean_up, NODES)
+        self._lifecycle.restart(nodes_for(path))
         self.client.connect(PATIENCE)
+        return self
 
     def axes(self, parts):
         return [self.hardware.axes[joint.name] for part in parts for joint in part.joints]
@@ -51,7 +70,6 @@ class Rig:
             result = self.client.follow(stop=lambda: self.client.feedback.steps and done())
             if result.steps or time.monotonic() > deadline:
                 return result
-            self.client.wait(lambda: False, 0.1)
 
     def cancel_when(self, done):
         """Run a task, and see that the robot falls silent and keeps its hold after it."""
@@ -73,32 +91,24 @@ class Rig:
         self.until(quiet)
 
     def home(self):
-        from rclpy.action import ActionClient
-
         from abot_msgs.action import Home
 
-        action = ActionClient(self.client.node, Home, graph.HOME)
-        self.until(action.server_is_ready)
-        self.until((goal := action.send_goal_async(Home.Goal())).done)
+        self.until(self._home.server_is_ready)
+        self.until((goal := self._home.send_goal_async(Home.Goal())).done)
         self.until((result := goal.result().get_result_async()).done)
         return result.result().result.reason
 
 
-@pytest.fixture
-def rig(tmp_path):
-    """Starts a shipped file, with watchdogs that a busy machine does not set off."""
-
-    def start(name, **base):
-        folder, path = ROOT / "config" / "robots", tmp_path / "robot.yaml"
-        robot = (yaml := YAML(typ="safe")).load(folder / f"{name}.yaml")
-        robot["urdf"] = str(folder / robot["urdf"])
-        robot.setdefault("safety", {})["timeout"] = 1.0
-        robot.get("base", {}).update(base)
-        yaml.dump(robot, path)
-        return Rig(stack, name, str(path))
-
+@pytest.fixture(scope="module")
+def shared():
     with ExitStack() as stack:
-        yield start
+        yield Rig(stack)
+
+
+@pytest.fixture
+def rig(shared, patient):
+    with ExitStack() as stack:
+        yield lambda name, **base: shared.attach(stack, name, patient(name, 1.0, **base))
 
 
 @pytest.mark.parametrize("name", ["piper", "fr3", "tiago", "dual_fr3"])
@@ -151,7 +161,7 @@ def test_a_base_of_another_type_is_named_and_a_holonomic_one_goes_sideways(rig):
     assert (result.outcome, result.steps, rig.hardware.commands) == (result.FAULT, 0, 0)
     assert mismatch in result.reason
 
-    rig.client.node.destroy_subscription(drive.subscription)
+    rig.hardware.node.destroy_subscription(drive.subscription)
     rig.until(lambda: not rig.client.node.count_subscribers("/cmd_vel"))
     drive.listen(TwistStamped, "/cmd_vel", sideways=True)
     rig.cancel_when(lambda: drive.fastest[0] > 0.199 and all(a.holding for a in rig.grippers))
