@@ -152,6 +152,9 @@ def test_a_truncated_or_missing_file_is_named(tmp_path, name):
     with pytest.raises(AbotError, match=f"{name} is truncated"):
         Dataset(tmp_path).episode(1)
     file.unlink()
+    if name == "meta/abot.json":  # It is then read like a dataset made elsewhere.
+        assert "Cameras are read at 64x64" in Dataset(tmp_path).notes[0]
+        return
     with pytest.raises(AbotError, match="0 of 2 episodes" if name == INDEX else name):
         Dataset(tmp_path).episode(1)
 
