@@ -1,4 +1,4 @@
-"""The command that describes a dataset or a checkpoint, without loading torch."""
+"""The command that describes a bag, a dataset or a checkpoint, without loading torch."""
 
 import json
 from collections import Counter
@@ -16,17 +16,44 @@ if TYPE_CHECKING:
 
 
 def inspect(
-    path: Annotated[str, Argument(help="A folder, or the name of a shipped checkpoint.")],
+    path: Annotated[str, Argument(help="A folder, a bag's file, or a shipped checkpoint.")],
     as_json: AsJson = False,
 ) -> None:
-    """Describe a dataset or a checkpoint."""
-    folder = resolve(path, "checkpoints", "", "dataset or checkpoint folder")
+    """Describe a bag, a dataset or a checkpoint."""
+    if (file := Path(path).expanduser()).is_file():
+        show(_bag(file, as_json), as_json)
+        return
+    folder = resolve(path, "checkpoints", "", "bag, dataset or checkpoint")
     if (folder / "config.json").is_file():
         show(_checkpoint(folder), as_json)
     elif (folder / "meta").is_dir():
         show(_dataset(folder), as_json)
     else:
-        raise AbotError(f"{folder} is neither a dataset (meta/) nor a checkpoint (config.json).")
+        show(_bag(folder, as_json), as_json)
+
+
+def _bag(path: Path, as_json: bool) -> dict[str, Any]:
+    from abot_core.bags.reader import Bag, bag_files
+    from abot_core.grid import SECOND
+
+    if not bag_files(path):
+        raise AbotError(
+            f"{path} is neither a bag (.mcap or .db3), a dataset (meta/) "
+            "nor a checkpoint (config.json)."
+        )
+    with Bag(path) as bag:
+        counts = {name: topic.count for name, topic in bag.topics.items()}
+        types = {name: topic.type for name, topic in bag.topics.items()}
+        lines = {name: f"{count} of {types[name]}" for name, count in counts.items()}
+        return {
+            "kind": "bag",
+            "files": [file.name for file in bag.files],
+            "finished": bag.finished,
+            "start": bag.start / SECOND,
+            "seconds": (bag.end - bag.start) / SECOND,
+            "messages": sum(counts.values()),
+            **({"topics": counts, "types": types} if as_json else {"topics": lines}),
+        }
 
 
 def _dataset(folder: Path) -> dict[str, Any]:
@@ -40,6 +67,7 @@ def _dataset(folder: Path) -> dict[str, Any]:
         "seconds": sum(dataset.lengths) / dataset.embodiment.rate,
         **_robot(dataset.embodiment),
         "instructions": dict(Counter(dataset.instructions).most_common()),
+        **({"notes": dataset.notes} if dataset.notes else {}),
     }
 
 

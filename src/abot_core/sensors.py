@@ -150,8 +150,8 @@ class Sensors:
     def select(self, stamp: int) -> Selection:
         """The first half of `sample`, which costs next to nothing."""
         chosen, ages = {source: source.at(stamp) for source in self._inputs}, dict[str, int]()
-        for source, (time, _) in chosen.items():
-            ages[source.topic] = max(ages.get(source.topic, 0), stamp - time)
+        for source, (taken, _) in chosen.items():
+            ages[source.topic] = max(ages.get(source.topic, 0), stamp - taken)
         frames = {camera: chosen[source][1] for camera, source in self._cameras.items()}
         return Selection(frames, np.array([chosen[i][1] for i in self._state], np.float32), ages)
 

@@ -6,11 +6,11 @@ from functools import partial
 from typing import Any
 
 from abot_core.bags.clock import RosTime
-from abot_core.bags.reader import Bag, Logged
+from abot_core.bags.reader import Bag, Logged, MissingTopicError
 from abot_core.errors import AbotError
 from abot_core.grid import SECOND, Grid
 from abot_core.robot import Robot
-from abot_core.sensors import Selection, Sensors
+from abot_core.sensors import Selection, Sensors, header_stamp
 
 LONGEST_SILENCE = 10
 """Seconds without any message, after which steps are left out until the next one."""
@@ -44,6 +44,7 @@ class Playback:
             self._listen(topic, ["sensor_msgs/msg/JointState"], sensors.add_joint_state)
         if robot.base:
             self._listen(robot.base.odometry, ["nav_msgs/msg/Odometry"], sensors.add_odometry)
+        self.ros_time = RosTime(bag)
         self._pending: int | None = None
         self._stamp = 0
 
@@ -53,10 +54,13 @@ class Playback:
         Those come with ROS time in place of log time. A Sample comes when camera_node would
         publish it: after every message from before its step, and by the end of that step.
         """
-        extra, grid, ros_time = set(others), self._grid, RosTime(self._bag)
+        extra, grid, ros_time = set(others), self._grid, self.ros_time
         step, due = None, 0
         for topic, logged, message in self._bag.messages({*self._takers, *extra}):
             now = ros_time(logged)
+            if ros_time.simulated and topic in self._takers:
+                # Between ticks of /clock the time is an estimate, and a stamp shows better.
+                now = stamp if now < (stamp := header_stamp(message)) < now + SECOND // 4 else now
             if step is None:
                 step, self.now = grid.index(now - 1), now
                 due = grid.stamp(step + 1)
@@ -80,7 +84,8 @@ class Playback:
     def _listen(self, name: str, types: Iterable[str], take: Callable[[Any, int], None]) -> None:
         topic = self._bag.find(name, *types)
         if not self._bag.has(topic):
-            raise AbotError(f"{self._bag.path} has no message on {topic}. {self._bag.listing()}")
+            listing = self._bag.listing()
+            raise MissingTopicError(f"{self._bag.path} has no message on {topic}. {listing}")
         self._takers.setdefault(topic, []).append(take)
 
     def _publish(self, overdue: bool) -> Iterator[Sample]:

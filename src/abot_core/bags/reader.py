@@ -29,6 +29,10 @@ _SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 _ZSTD = b"\x28\xb5\x2f\xfd"
 
 
+class MissingTopicError(AbotError):
+    """The message lists the topics that the bag does have."""
+
+
 def bag_files(path: Path) -> list[Path]:
     """The storage files of the bag at `path`, in the order of their numbers. None if it is none."""
     files = [f for f in (path.iterdir() if path.is_dir() else [path]) if f.name.endswith(_SUFFIXES)]
@@ -95,7 +99,7 @@ class Bag:
         if len(found) > 1:
             raise AbotError(f"In {self.path}, {name} could be any of {', '.join(found)}.")
         if not found:
-            raise AbotError(f"{self.path} has no topic {name}. {self.listing()}")
+            raise MissingTopicError(f"{self.path} has no topic {name}. {self.listing()}")
         if types and (kind := self.topics[found[0]].type) not in types:
             raise AbotError(f"In {self.path}, {found[0]} is {kind}, not {' or '.join(types)}.")
         return found[0]

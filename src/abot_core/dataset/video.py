@@ -1,8 +1,10 @@
 """Encodes clips, joins them into one MP4 file, and decodes spans of such a file."""
 
 import io
+from contextlib import closing
 from fractions import Fraction
 from pathlib import Path
+from typing import IO
 
 import av
 import numpy as np
@@ -27,34 +29,51 @@ def _frame_rate(rate: float) -> Fraction:
     return Fraction(rate).limit_denominator(1001)
 
 
+class ClipEncoder:
+    """Writes RGB frames (height, width, 3), one at a time, to `file` as an MP4 at `rate` Hz."""
+
+    def __init__(self, file: IO[bytes], rate: float, height: int, width: int) -> None:
+        self._container = av.open(file, "w", format="mp4")
+        stream = self._container.add_stream("libx264", _frame_rate(rate), options=_OPTIONS)
+        assert isinstance(stream, av.VideoStream)
+        stream.height, stream.width, stream.pix_fmt = height, width, PIXEL_FORMAT
+        stream.codec_context.thread_count = 1
+        self._stream, self._converter = stream, VideoReformatter()
+
+    def add(self, pixels: Image) -> None:
+        """Encode a frame."""
+        frame = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(pixels), "rgb24")
+        converted = self._converter.reformat(frame, format=PIXEL_FORMAT, threads=1)
+        self._container.mux(self._stream.encode(converted))
+
+    def close(self) -> None:
+        """Finish the clip. The file stays open."""
+        with self._container:
+            self._container.mux(self._stream.encode())
+
+
 def encode_clip(frames: Image, rate: float) -> bytes:
     """An MP4 file of RGB `frames` (frames, height, width, 3) at `rate` Hz."""
-    buffer, converter = io.BytesIO(), VideoReformatter()
-    with av.open(buffer, "w", format="mp4") as container:
-        stream = container.add_stream("libx264", _frame_rate(rate), options=_OPTIONS)
-        assert isinstance(stream, av.VideoStream)
-        stream.height, stream.width = frames.shape[1:3]
-        stream.pix_fmt = PIXEL_FORMAT
-        stream.codec_context.thread_count = 1
+    buffer = io.BytesIO()
+    with closing(ClipEncoder(buffer, rate, *frames.shape[1:3])) as encoder:
         for pixels in frames:
-            frame = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(pixels), "rgb24")
-            container.mux(stream.encode(converter.reformat(frame, format=PIXEL_FORMAT, threads=1)))
-        container.mux(stream.encode())
+            encoder.add(pixels)
     return buffer.getvalue()
 
 
 class VideoWriter:
-    """Appends clips from `encode_clip` to one file, by copying their packets."""
+    """Appends clips from a `ClipEncoder` to one file, by copying their packets."""
 
     def __init__(self, path: Path, rate: float) -> None:
         self._container = av.open(str(path.absolute()), "w")
         self._period = 1 / _frame_rate(rate)
         self._frames = 0
 
-    def append(self, clip: bytes) -> tuple[float, float]:
+    def append(self, clip: IO[bytes]) -> tuple[float, float]:
         """Add a clip, and return the times in seconds at which it starts and ends in the file."""
         first = self._frames
-        with av.open(io.BytesIO(clip), "r") as source:
+        clip.seek(0)
+        with av.open(clip, "r", format="mp4") as source:
             if not self._container.streams:
                 self._container.add_stream_from_template(source.streams.video[0])
             for packet in source.demux(video=0):

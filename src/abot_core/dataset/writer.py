@@ -1,5 +1,6 @@
 """Writes a dataset, one encoded episode at a time."""
 
+import io
 import json
 import signal
 import threading
@@ -8,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +24,12 @@ from abot_core.embodiment import Embodiment
 from abot_core.errors import AbotError
 
 
+def require_empty(out: Path) -> None:
+    """Raise unless `out` is new or an empty folder. A dataset is never written to again."""
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise AbotError(f"{out} exists and is not an empty folder. Choose another.")
+
+
 class DatasetWriter:
     """A context manager that makes `out` a dataset of the episodes added before it is left.
 
@@ -33,8 +40,7 @@ class DatasetWriter:
     def __init__(
         self, out: Path, embodiment: Embodiment, *, data_mb: float = 100, video_mb: float = 200
     ) -> None:
-        if out.exists() and (not out.is_dir() or any(out.iterdir())):
-            raise AbotError(f"{out} exists and is not an empty folder. Choose another.")
+        require_empty(out)
         out.mkdir(parents=True, exist_ok=True)
         self._out, self._embodiment = out, embodiment
         self._sizes = {"data_files_size_in_mb": data_mb, "video_files_size_in_mb": video_mb}
@@ -68,14 +74,22 @@ class DatasetWriter:
         """Append an episode from `encode_episode`."""
         if encoded.embodiment != self._embodiment:
             raise AbotError(f"The episode was encoded for another robot than {self._out} holds.")
+        clips = {key: io.BytesIO(clip) for key, clip in encoded.clips.items()}
+        self.add_files(encoded.episode, clips, encoded.stats)
+
+    def add_files(
+        self, episode: Episode, clips: Mapping[str, IO[bytes]], stats: Mapping[str, Stats]
+    ) -> None:
+        """Append the parts of an `EncodedEpisode` whose clips are files, of any length."""
         with _uninterrupted():
             self._begun += 1
-            self._append(encoded)
+            self._append(episode, clips, stats)
             self._episodes += 1
-            self._frames += len(encoded.episode)
+            self._frames += len(episode)
 
-    def _append(self, encoded: EncodedEpisode) -> None:
-        episode = encoded.episode
+    def _append(
+        self, episode: Episode, clips: Mapping[str, IO[bytes]], features: Mapping[str, Stats]
+    ) -> None:
         table = self._frame_table(episode)
         data, place = self._data.reserve(table.nbytes)
         data.append(table)
@@ -88,10 +102,10 @@ class DatasetWriter:
             **_under("data", place),
         }
         for key, videos in self._videos.items():
-            video, place = videos.reserve(len(encoded.clips[key]))
-            start, end = video.append(encoded.clips[key])
+            video, place = videos.reserve(clips[key].seek(0, io.SEEK_END))
+            start, end = video.append(clips[key])
             row |= _under(f"videos/{key}", {**place, "from_timestamp": start, "to_timestamp": end})
-        for key, stats in sorted(encoded.stats.items()):
+        for key, stats in sorted(features.items()):
             row |= _under(f"stats/{key}", stats.to_dict())
             self._stats[key] = self._stats[key] + stats if key in self._stats else stats
         index, place = self._index.reserve(len(repr(row)))

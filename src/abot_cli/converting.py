@@ -1,0 +1,73 @@
+"""The command that turns bags into a dataset."""
+
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from abot_cli.output import AsJson, progress_bar, show
+from abot_core.errors import AbotError
+
+
+class Actions(str, Enum):
+    """Where actions come from."""
+
+    COMMANDS = "commands"
+    MIXED = "mixed"
+    NEXT_STATE = "next-state"
+
+
+def convert(
+    bags: Annotated[list[Path], Argument(help="Bag folders, or .mcap or .db3 files.")],
+    robot: Annotated[str, Option(help="A robot file, or a shipped name such as sim_mobile.")],
+    out: Annotated[Path, Option(help="A new or empty folder for the dataset.")],
+    instruction: Annotated[str, Option(help="The instruction of every episode.")] = "",
+    instruction_topic: Annotated[str, Option(help="A String topic that has it instead.")] = "",
+    episode_topic: Annotated[
+        str,
+        Option(
+            help="A String or Bool topic: text or true starts an episode, and empty text or false "
+            "ends it. By default abot/episode, and a bag without that is one episode."
+        ),
+    ] = "",
+    whole_bags: Annotated[
+        bool, Option("--whole-bags", help="Make each bag one episode, whatever is marked in it.")
+    ] = False,
+    actions: Annotated[
+        Actions,
+        Option(
+            help="next-state is for demonstrations guided by hand. mixed uses it only for the "
+            "parts that have no recorded commands."
+        ),
+    ] = Actions.COMMANDS,
+    only: Annotated[
+        list[str] | None,
+        Option(help="Convert only this camera, group or gripper, or `base`. May be repeated."),
+    ] = None,
+    max_gap: Annotated[
+        float,
+        Option(help="Seconds, up to 5, that a sensor may be silent before the episode is cut."),
+    ] = 0.5,
+    as_json: AsJson = False,
+) -> None:
+    """Turn bags into a LeRobot dataset."""
+    from abot_core.bags import convert as conversion
+    from abot_core.bags.marks import Marking
+    from abot_core.robot import load_robot
+
+    if instruction and instruction_topic:
+        raise AbotError("Pass --instruction or --instruction-topic, not both.")
+    if episode_topic and whole_bags:
+        raise AbotError("Pass --episode-topic or --whole-bags, not both.")
+    if not 0 <= max_gap <= 5:
+        raise AbotError(f"--max-gap is from 0 to 5 seconds, not {max_gap:g}.")
+    described = load_robot(robot)
+    described = conversion.only_parts(described, only) if only else described
+    marking = Marking(episode_topic, whole_bags, instruction, instruction_topic)
+    with progress_bar("Converting, %", 100) as bar:
+        report = conversion.convert(
+            bags, described, out, marking, actions.value, max_gap, lambda done: bar(int(100 * done))
+        )
+    result = {"dataset": str(out), **report.to_dict()}
+    show(result if as_json else {key: value for key, value in result.items() if value}, as_json)
