@@ -5,5 +5,5 @@ from launch import LaunchDescription
 
 
 def generate_launch_description() -> LaunchDescription:
-    """Arguments: robot, checkpoint, mode."""
+    """Arguments: robot, checkpoint, mode, overlap, record, record_to, rviz."""
     return robot_launch(mobile=False)

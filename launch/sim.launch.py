@@ -5,5 +5,5 @@ from launch import LaunchDescription
 
 
 def generate_launch_description() -> LaunchDescription:
-    """Arguments: task, seed, checkpoint, mode."""
+    """Arguments: task, seed, checkpoint, mode, overlap, record, record_to, rviz."""
     return sim_launch()

@@ -44,6 +44,7 @@ def run_demo(nodes: Sequence[NodeSpec], task: str, seeds: range, video: Path) ->
                 results.append(episodes.run(instruction, progress))
             print(results[-1].verdict, file=sys.stderr)
             film.add(episodes.footage(results[-1]))
+        graph.finish()
     return {
         "episodes": len(results),
         "success_rate": sum(result.success for result in results) / len(results),

@@ -34,14 +34,22 @@ def collect(
     task: Task,
     episodes: Episodes,
     seed: Seed = 0,
-    out: Annotated[Path, Option(help="A new or empty folder for the dataset.")],
+    out: Annotated[Path, Option(help="A new or empty folder.")],
     workers: Workers = _CORES,
+    ros: Annotated[
+        bool, Option("--ros", help="Record a bag in OUT through ROS, for `abot convert`.")
+    ] = False,
 ) -> None:
-    """Record scripted demonstrations as a LeRobot dataset."""
-    from abot_sim import collect as simulated
-
+    """Record scripted demonstrations as a LeRobot dataset, or as a bag."""
     with progress_bar("Collecting", episodes) as progress:
-        simulated.collect(task, episodes, seed, out, workers, progress)
+        if ros:
+            from abot_cli.collect_bags import collect_bags
+
+            out = collect_bags(task, episodes, seed, out, workers, progress)
+        else:
+            from abot_sim import collect as simulated
+
+            simulated.collect(task, episodes, seed, out, workers, progress)
     print(f"Wrote {episodes} episodes to {out}")
 
 

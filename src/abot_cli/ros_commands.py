@@ -15,11 +15,16 @@ from abot_cli.output import AsJson, show
 from abot_core.errors import AbotError
 
 if TYPE_CHECKING:
+    from abot_core.graph import Scene
     from abot_policy.task_client import TaskClient
 
 Checkpoint = Annotated[str, Option(help="A checkpoint folder, a Hub id or a shipped name.")]
 MAX_SEED = 2**62
 """ROS parameters are signed 64-bit integers."""
+Robot = Annotated[str, Option(help="A robot file, or a shipped name such as sim_mobile.")]
+Sim = Annotated[bool, Option(help="For sim_mobile and sim_arm, start the simulator.")]
+SceneSeed = Annotated[int, Option(min=0, max=MAX_SEED, help="The simulator's scene.")]
+Record = Annotated[Path | None, Option(help="Record a bag in this new or empty folder.")]
 
 
 def demo(
@@ -28,6 +33,7 @@ def demo(
     checkpoint: Checkpoint = "demo",
     task: Task = "fetch",
     video: Annotated[Path, Option(help="Where the MP4 video goes.")] = Path("runs/demo.mp4"),
+    record: Record = None,
     as_json: AsJson = False,
 ) -> None:
     """Watch a policy drive the simulated robot through real ROS 2 nodes."""
@@ -35,7 +41,9 @@ def demo(
     from abot_core.graph import Scene, describe_graph
     from abot_sim.tasks import find_task
 
-    nodes = describe_graph(find_task(task).robot, checkpoint, scene=Scene(task, seed))
+    nodes = describe_graph(
+        find_task(task).robot, checkpoint, scene=Scene(task, seed), record=record
+    )
     summary = run_demo(nodes, task, range(seed, seed + episodes), video)
     if as_json:
         show(summary, as_json)
@@ -45,40 +53,47 @@ def demo(
 
 
 def up(
-    robot: Annotated[str, Option(help="A robot file, or a shipped name such as sim_mobile.")],
+    robot: Robot,
     checkpoint: Checkpoint,
     mode: Annotated[Mode, Option(help="Act through the dreamed video, or skip it.")] = Mode.DREAM,
     overlap: Annotated[
         bool, Option("--overlap/--step-by-step", help="Move while the policy thinks, or rest.")
     ] = True,
-    sim: Annotated[bool, Option(help="For sim_mobile and sim_arm, start the simulator.")] = True,
-    seed: Annotated[int, Option(min=0, max=MAX_SEED, help="The simulator's scene.")] = 0,
+    sim: Sim = True,
+    seed: SceneSeed = 0,
+    record: Record = None,
+    viz: Annotated[bool, Option("--viz", help="Start viz_node, which draws for RViz.")] = False,
 ) -> None:
     """Start the nodes for a robot, and keep them running until Ctrl-C."""
     from abot_cli.interfaces import provide_interfaces
     from abot_cli.network import join_user_network
     from abot_cli.processes import deferred_interrupts
     from abot_cli.running_graph import RunningGraph
-    from abot_core.graph import Scene, describe_graph
+    from abot_core.graph import describe_graph, describe_viz
     from abot_core.robot import load_robot
 
-    scene = None
-    if sim and robot.startswith("sim_"):
-        from abot_sim.tasks import TASKS
-
-        scene = next((Scene(n, seed) for n, task in TASKS.items() if task.robot == robot), None)
-    nodes = describe_graph(robot, checkpoint, mode.value, scene, overlap)
+    scene = simulated_scene(robot, seed) if sim else None
+    nodes = describe_graph(robot, checkpoint, mode.value, scene, overlap, record)
+    nodes += [describe_viz(robot)] if viz else []
     provide_interfaces(load_robot(robot))
     join_user_network()
-    with (
-        suppress(KeyboardInterrupt),
-        deferred_interrupts() as interrupt,
-        closing(RunningGraph(nodes, echo=True)) as graph,
-    ):
-        while True:
-            interrupt()
-            graph.check()
-            time.sleep(0.1)
+    with deferred_interrupts() as interrupt, closing(RunningGraph(nodes, echo=True)) as graph:
+        with suppress(KeyboardInterrupt):
+            while True:
+                interrupt()
+                graph.check()
+                time.sleep(0.1)
+        graph.finish()
+
+
+def simulated_scene(robot: str, seed: int) -> "Scene | None":
+    """The scene of `seed`, if `robot` names a simulated robot."""
+    if not robot.startswith("sim_"):
+        return None
+    from abot_core.graph import Scene
+    from abot_sim.tasks import TASKS
+
+    return next((Scene(name, seed) for name, task in TASKS.items() if task.robot == robot), None)
 
 
 def run(

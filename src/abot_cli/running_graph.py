@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from collections import deque
 from collections.abc import Sequence
 from threading import Thread
@@ -19,12 +20,14 @@ _NODE_ENVIRONMENT = {
     "RCUTILS_COLORIZED_OUTPUT": "0",
     "RCUTILS_CONSOLE_OUTPUT_FORMAT": "[{severity}] {name}: {message}",
 }
+_REMINDER = 10.0
 
 
 class RunningGraph:
     """One process for each node. With `echo`, all their output goes to standard error."""
 
     def __init__(self, nodes: Sequence[NodeSpec], echo: bool = False) -> None:
+        self._nodes, self._reminder = nodes, 0.0
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
         self.log: deque[str] = deque(maxlen=200)
         """The latest lines of output."""
@@ -43,24 +46,49 @@ class RunningGraph:
             os.close(write)
 
     def check(self) -> None:
-        """If a node has ended, end the others and raise with the likeliest reason."""
-        for name, process in self.processes.items():
-            if process.poll() is not None:
+        """If a node that all need has ended, end the others and raise with the likeliest reason.
+
+        A recorder that has ended is announced again and again, and the robot goes on.
+        """
+        for node in self._nodes:
+            if self.processes[node.name].poll() is None:
+                continue
+            if node.on_exit == "end all":
                 self.close()
-                errors = (re.match(r"\[(?:ERROR|FATAL)\] (.*)|(\w+Error\b.*)", x) for x in self.log)
-                reason = next((match[1] or match[2] for match in errors if match), None)
-                raise AbotError(reason or f"{name} ended with status {process.returncode}.")
+                raise AbotError(self._reason(node))
+            if node.on_exit == "report" and time.monotonic() > self._reminder:
+                self._reminder = time.monotonic() + _REMINDER
+                self._reader.join(0.05)  # Its last words may still be in the pipe.
+                print(f"NOT RECORDING. {self._reason(node)}", file=sys.stderr)
+
+    def finish(self) -> None:
+        """End every node, and raise if a recording has failed."""
+        self.close()
+        for node in self._nodes:
+            if "bag" in node.parameters and self.processes[node.name].returncode:
+                raise AbotError(self._reason(node))
 
     def close(self) -> None:
         """End every node."""
         stop(list(self.processes.values()))
         self._reader.join()
 
+    def _reason(self, node: NodeSpec) -> str:
+        """The first error in the log. A node that all need may have ended for another's."""
+        others = tuple(n.name for n in self._nodes if n.on_exit != "end all" and n != node)
+        for line in list(self.log):
+            match = re.match(r"\[(?:ERROR|FATAL)\] (.*)|(\w+Error\b.*)", line)
+            text = match[1] or match[2] if match else ""
+            shared = node.on_exit == "end all" and text and not text.startswith(others)
+            if shared or text.startswith(node.name):
+                return text
+        return f"{node.name} ended with status {self.processes[node.name].returncode}."
+
     def _read(self, pipe: int, echo: bool) -> None:
         with os.fdopen(pipe, errors="replace") as lines:
             for line in lines:
                 self.log.append(line.rstrip())
-                if echo:
+                if echo or line.startswith("[WARN] recorder_node"):
                     sys.stderr.write(line)
 
 

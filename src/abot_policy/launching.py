@@ -1,14 +1,16 @@
 """Turns the graph description into launch descriptions."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from abot_core import graph
 from abot_core.errors import AbotError
-from abot_core.graph import NodeSpec, Scene, describe_graph
+from abot_core.graph import NodeSpec, Scene
 from abot_core.robot import load_robot
 from abot_core.yaml_file import validate
 from launch import LaunchDescription
@@ -20,52 +22,56 @@ _HELP = {
     "overlap": "true: move while the policy thinks, if it can. false: rest meanwhile.",
     "task": "A simulated task: fetch or pick_place.",
     "seed": "Decides the scene.",
+    "record": "true: write a bag.",
+    "record_to": "Record to this new or empty folder, and not to recordings/DATE_TIME.",
+    "rviz": "true: start viz_node and RViz.",
 }
+OBSERVERS = {"record": "false", "record_to": "", "rviz": "false"}
+"""The arguments of every launch file, with their defaults."""
+_POLICY = {"mode": "dream", "overlap": "true", **OBSERVERS}
 
 
 def robot_launch(mobile: bool) -> Any:
     """The graph for a robot whose drivers already run, with or without a base."""
 
-    def nodes(arguments: Mapping[str, str]) -> list[NodeSpec]:
+    def actions(arguments: Mapping[str, str]) -> list[Any]:
         robot = load_robot(arguments["robot"])
         if bool(robot.base) != mobile:
             right = "mobile_manipulator" if robot.base else "fixed_arm"
             raise AbotError(f"The robot '{robot.name}' needs {right}.launch.py.")
         return _graph(arguments["robot"], arguments)
 
-    return _describe(nodes, robot=None, checkpoint=None, mode="dream", overlap="true")
+    return _describe(actions, {"robot": None, "checkpoint": None, **_POLICY})
 
 
 def sim_launch() -> Any:
     """The graph with the simulated robot of a task."""
 
-    def nodes(arguments: Mapping[str, str]) -> list[NodeSpec]:
+    def actions(arguments: Mapping[str, str]) -> list[Any]:
         from abot_sim.tasks import find_task
 
         scene = Scene(arguments["task"], int(arguments["seed"]))
-        robot = find_task(scene.task).robot
-        return _graph(robot, arguments, scene)
+        return _graph(find_task(scene.task).robot, arguments, scene)
 
-    return _describe(nodes, task="fetch", seed="0", checkpoint="demo", mode="dream", overlap="true")
-
-
-def _graph(robot: str, arguments: Mapping[str, str], scene: Scene | None = None) -> list[NodeSpec]:
-    overlap = validate(arguments["overlap"], bool, "overlap")
-    return describe_graph(robot, arguments["checkpoint"], arguments["mode"], scene, overlap)
+    return _describe(actions, {"task": "fetch", "seed": "0", "checkpoint": "demo", **_POLICY})
 
 
-def _describe(nodes: Callable[[Mapping[str, str]], list[NodeSpec]], **defaults: str | None) -> Any:
-    arguments = [
+def declare(defaults: Mapping[str, str | None]) -> list[Any]:
+    """Launch arguments with their help. One whose default is None is required."""
+    return [
         DeclareLaunchArgument(name, default_value=default, description=_HELP[name])
         for name, default in defaults.items()
     ]
-    start = OpaqueFunction(
-        function=lambda context: [_node(spec) for spec in nodes(context.launch_configurations)]
-    )
-    return LaunchDescription([*arguments, start])
 
 
-def _node(spec: NodeSpec) -> Any:
+def observers(robot: str, arguments: Mapping[str, str]) -> list[Any]:
+    """The recorder, viz_node and RViz, as the `OBSERVERS` arguments ask, for another graph."""
+    recorder = [node(graph.describe_recorder(robot, bag))] if (bag := _bag(arguments)) else []
+    return [*recorder, *_viewers(robot, arguments)]
+
+
+def node(spec: NodeSpec) -> Any:
+    """The launch action that runs a node."""
     # Launch would read a string as YAML, and a checkpoint folder may be called 2024.
     parameters = {
         name: ParameterValue(value, value_type=str) if isinstance(value, str) else value
@@ -76,5 +82,44 @@ def _node(spec: NodeSpec) -> Any:
         executable=spec.name,
         parameters=[parameters],
         output="screen",
-        on_exit=Shutdown(),
+        on_exit={"end all": Shutdown(), "report": _report, "nothing": None}[spec.on_exit],
     )
+
+
+def _report(event: Any, context: Any) -> Any:
+    return None if context.is_shutdown else LogInfo(msg="NOT RECORDING. The robot goes on.")
+
+
+def _graph(robot: str, arguments: Mapping[str, str], scene: Scene | None = None) -> list[Any]:
+    checkpoint, overlap = arguments["checkpoint"], validate(arguments["overlap"], bool, "overlap")
+    specs = graph.describe_graph(
+        robot, checkpoint, arguments["mode"], scene, overlap, _bag(arguments)
+    )
+    # The viewers come first, so that a missing rviz2 is found before anything else starts.
+    return [*_viewers(robot, arguments), *map(node, specs)]
+
+
+def _bag(arguments: Mapping[str, str]) -> Path | None:
+    if folder := arguments["record_to"]:
+        return Path(folder)
+    return graph.new_recording() if validate(arguments["record"], bool, "record") else None
+
+
+def _viewers(robot: str, arguments: Mapping[str, str]) -> list[Any]:
+    if not validate(arguments["rviz"], bool, "rviz"):
+        return []
+    rviz = Node(
+        package="rviz2",
+        executable="rviz2",
+        arguments=["-d", str(graph.rviz_configuration(robot))],
+        prefix="nice",
+        additional_env={"FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"},
+    )
+    return [rviz, node(graph.describe_viz(robot))]
+
+
+def _describe(
+    actions: Callable[[Mapping[str, str]], list[Any]], defaults: Mapping[str, str | None]
+) -> Any:
+    start = OpaqueFunction(function=lambda context: actions(context.launch_configurations))
+    return LaunchDescription([*declare(defaults), start])

@@ -10,8 +10,12 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
+from abot_core import graph
 from abot_core.errors import AbotError
 from robot_drivers.spin import spin
+
+_RECORDER = 20.0
+"""Seconds after which the nodes start without their recorder."""
 
 
 class LifecycleManager(Node):  # type: ignore[misc]
@@ -21,6 +25,7 @@ class LifecycleManager(Node):  # type: ignore[misc]
         super().__init__("lifecycle_manager")
         names = self.declare_parameter("nodes", Parameter.Type.STRING_ARRAY).value or []
         self._timeout = self.declare_parameter("timeout", 300.0).value
+        self._recorded = self.declare_parameter("recorded", False).value
         self._deadline = time.monotonic() + self._timeout
         self._nodes = {n: self.create_client(ChangeState, f"{n}/change_state") for n in names}
         self._work = self._bring_up()
@@ -43,9 +48,19 @@ class LifecycleManager(Node):  # type: ignore[misc]
         answers = {n: self._request(n, Transition.TRANSITION_CONFIGURE) for n in self._nodes}
         for name, answer in answers.items():
             yield from self._expect(name, answer, "configured")
+        if self._recorded:
+            yield from self._await_recorder()
         for name in self._nodes:
             answer = self._request(name, Transition.TRANSITION_ACTIVATE)
             yield from self._expect(name, answer, "activated")
+
+    def _await_recorder(self) -> Iterator[str]:
+        end = time.monotonic() + _RECORDER
+        while not self.count_publishers(graph.RECORDED):
+            if time.monotonic() > end:
+                self.get_logger().warning("recorder_node has not started. Nothing is recorded.")
+                return
+            yield "recorder_node"
 
     def _request(self, name: str, transition: int) -> Any:
         request = ChangeState.Request(transition=Transition(id=transition))

@@ -21,7 +21,7 @@ PATIENCE = 5.0
 """Seconds without a status after which policy_node counts as gone."""
 
 
-class TaskClient:
+class Client:
     """Spins only while it waits, in the calling thread. A watcher may raise to end any wait."""
 
     def __init__(self, *watchers: Callable[[], None]) -> None:
@@ -30,16 +30,9 @@ class TaskClient:
         self.node = rclpy.create_node(
             f"abot_client_{os.getpid()}", context=self._context, start_parameter_services=False
         )
-        self.feedback = RunTask.Feedback()
-        """The latest feedback on the latest task."""
         self._watchers = watchers
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
-        self._action = ActionClient(self.node, RunTask, graph.RUN_TASK)
-        self._heard = -math.inf
-        self._goal: Any = None
-        self._result: Any = None
-        self.node.create_subscription(PolicyStatus, graph.STATUS, self._on_status, LATCHED)
 
     def wait(self, done: Callable[[], object], seconds: float = math.inf) -> bool:
         """Spin until `done()` is true. False if `seconds` pass first."""
@@ -51,6 +44,26 @@ class TaskClient:
                 watcher()
             self._executor.spin_once(timeout_sec=0.1)
         return True
+
+    def close(self) -> None:
+        """Leave the graph."""
+        self._executor.shutdown()
+        self.node.destroy_node()
+        rclpy.shutdown(context=self._context)
+
+
+class TaskClient(Client):
+    """Runs one task at a time."""
+
+    def __init__(self, *watchers: Callable[[], None]) -> None:
+        super().__init__(*watchers)
+        self.feedback = RunTask.Feedback()
+        """The latest feedback on the latest task."""
+        self._action = ActionClient(self.node, RunTask, graph.RUN_TASK)
+        self._heard = -math.inf
+        self._goal: Any = None
+        self._result: Any = None
+        self.node.create_subscription(PolicyStatus, graph.STATUS, self._on_status, LATCHED)
 
     def connect(self, seconds: float = math.inf) -> None:
         """Wait until policy_node is active."""
@@ -87,9 +100,7 @@ class TaskClient:
             pass  # The node is gone, and its task with it.
         finally:
             self._action.destroy()
-            self._executor.shutdown()
-            self.node.destroy_node()
-            rclpy.shutdown(context=self._context)
+            super().close()
 
     def _accepted(self) -> None:
         if self._result is None:

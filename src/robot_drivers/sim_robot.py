@@ -1,13 +1,9 @@
 """sim_robot: a simulated robot on the topics of its robot file, in real time."""
 
-import math
 from functools import partial
 from typing import Any
 
-from geometry_msgs.msg import TransformStamped, TwistStamped
-from nav_msgs.msg import Odometry
-from sensor_msgs.msg import Image, JointState
-from tf2_msgs.msg import TFMessage
+from geometry_msgs.msg import TwistStamped
 from trajectory_msgs.msg import JointTrajectory
 
 from abot_core import graph
@@ -15,7 +11,8 @@ from abot_core.errors import AbotError
 from abot_msgs.msg import Referee
 from abot_msgs.srv import ResetScene
 from robot_drivers.managed_node import ManagedNode
-from robot_drivers.messages import RELIABLE, header, image_message
+from robot_drivers.messages import RELIABLE
+from robot_drivers.sim_sensors import SimSensors
 from robot_drivers.spin import spin
 
 
@@ -39,13 +36,10 @@ class SimRobot(ManagedNode):
         self._sim = Simulation(world, self.setting("seed"))
         world.render()  # The first one is slow, and may fail.
         robot, self._rendered = world.robot, 0
-        self._images = {c.name: self.advertise(Image, c.topic, RELIABLE) for c in robot.cameras}
-        self._joints = self.advertise(JointState, robot.joint_states[0], RELIABLE)
+        self._sensors = SimSensors(world, self.advertise)
         for topic in self._sim.controllers:
             self.listen(JointTrajectory, topic, partial(self._command, topic), RELIABLE)
         if robot.base:
-            self._odometry = self.advertise(Odometry, robot.base.odometry, RELIABLE)
-            self._tf = self.advertise(TFMessage, "/tf", RELIABLE)
             topic = robot.base.topic
             self.listen(TwistStamped, topic, partial(self._command, topic), RELIABLE)
         self._referee = self.advertise(Referee, graph.SIM_REFEREE, RELIABLE)
@@ -56,7 +50,7 @@ class SimRobot(ManagedNode):
 
     def _command(self, topic: str, message: Any) -> None:
         try:
-            self._sim.controllers.get(topic, self._sim.drive).accept(message, self.now())
+            self._sim.accept(topic, message, self.now())
         except AbotError as error:
             warning = f"A command on {topic} is refused: {error}."
             self.get_logger().warning(warning, throttle_duration_sec=1.0)
@@ -69,39 +63,19 @@ class SimRobot(ManagedNode):
 
     def _tick(self, index: int) -> None:
         new_step = self._sim.run_to(index)
-        stamp = self._sim.grid.stamp(index)
-        names, positions, velocities = self._world.joint_states()
-        joints = JointState(header=header(stamp), name=names)
-        joints.position, joints.velocity = positions.tolist(), velocities.tolist()
-        self._joints.publish(joints)
-        if self._world.robot.base:
-            self._publish_odometry(stamp)
+        self._sensors.publish_state(self._sim.grid.stamp(index))
         # Twice a step, since a watchdog needs more than one frame within its timeout.
         phase = index % self._sim.ticks_per_step
         half = index - phase + (phase >= (middle := self._sim.ticks_per_step // 2)) * middle
         if half != self._rendered:
             # A late frame is still the one for this step, and better than the previous step's.
             self._rendered, taken = half, self._sim.grid.stamp(index - phase if new_step else half)
-            for name, image in self._world.render().items():
-                self._images[name].publish(image_message(image, taken, f"{name}_camera"))
+            self._sensors.publish_images(taken)
         if new_step:
             progress = self._world.progress()
             verdict = Referee(seed=self._sim.seed, stages_done=progress.stages_done)
             verdict.success, verdict.failed = progress.success, progress.failed
             self._referee.publish(verdict)
-
-    def _publish_odometry(self, stamp: int) -> None:
-        x, y, yaw, linear, angular = self._world.odometry()
-        odometry = Odometry(header=header(stamp, "odom"), child_frame_id="base_link")
-        pose, twist = odometry.pose.pose, odometry.twist.twist
-        pose.position.x, pose.position.y = x, y
-        pose.orientation.z, pose.orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
-        twist.linear.x, twist.angular.z = linear, angular
-        self._odometry.publish(odometry)
-        frame = TransformStamped(header=odometry.header, child_frame_id=odometry.child_frame_id)
-        frame.transform.translation.x, frame.transform.translation.y = x, y
-        frame.transform.rotation = pose.orientation
-        self._tf.publish(TFMessage(transforms=[frame]))
 
 
 if __name__ == "__main__":
