@@ -1,4 +1,4 @@
-"""Which goals a gripper action gets, from the motions that ArmControl makes of a policy's wishes."""
+"""Which goals a gripper action gets, from the motions that ArmControl makes of a chunk."""
 
 from types import SimpleNamespace
 
@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from abot_core.grid import SECOND, Grid
-from abot_core.robot import load_robot
+from abot_core.robot import Gripper, load_robot
 from abot_core.timeline import Plan
 from robot_drivers.arm_control import ArmControl
 from robot_drivers.arm_feedback import ArmFeedback
@@ -78,6 +78,12 @@ def test_a_stop_sends_nothing_and_the_stroke_ends_in_a_grip():
 def test_only_a_gripper_that_reports_a_stall_is_told_to_grip_again(stalls, expected):
     sent, _ = goals([0.015] * 16 + [0] * 16, obstacle=0.02, stalls=stalls)
     assert [goal for _, goal in sent] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("interface", ["gripper_command", "parallel_gripper_command"])
+def test_a_gripper_action_takes_one_joint(interface):
+    with pytest.raises(ValueError, match=f"{interface} takes one joint"):
+        Gripper(name="hand", topic="/hand", joints=(FINGER, FINGER), interface=interface)
 
 
 @settings(max_examples=15, deadline=None, derandomize=True)

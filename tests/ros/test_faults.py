@@ -226,9 +226,10 @@ class TestFaults:
         assert probe.idle_steps() >= 6
 
     def test_when_the_arms_executor_is_killed_the_base_stops_and_the_arm_ends_at_rest(
-        self, running, restart_policy
+        self, running, restart_policy, monkeypatch
     ):
         drive(probe := restart_policy())
-        (arm := running[0].processes.pop("arm_executor")).kill()
-        stop([arm])
+        arm = running[0].processes["arm_executor"]
+        monkeypatch.setattr(arm, "poll", lambda: None)  # Or the whole graph would be ended.
+        arm.kill()
         stopped(probe, "arm_executor.*dead|ran out")

@@ -124,6 +124,25 @@ def test_set_points_go_on_to_rest_at_shutdown(bench):
     assert bench.hardware.violations == []
 
 
+@pytest.mark.parametrize(
+    ("name", "goal", "rule"),
+    [
+        ("piper", {"joint1": 2.0}, "joint1 jumps"),
+        ("fr3", {"fr3_joint1": 2.0}, "fr3_joint1 is too fast"),
+        ("tiago", {"torso_lift_joint": 0.4}, "torso_lift_joint is sent out of its range"),
+    ],
+)
+def test_the_stand_ins_notice_a_command_that_breaks_a_rule(bench, name, goal, rule):
+    bench = bench(name).ready()
+
+    def noticed():
+        if not bench.hardware.commands:  # The first can come before the driver is matched.
+            bench.move(0.5, **goal)
+        return rule in bench.hardware.violations
+
+    bench.until(noticed)
+
+
 def test_a_missing_server_is_named(bench):
     problem = bench("dual_fr3", driver="piper").outputs.problem()
     assert problem == "Nothing serves the action /left/fr3_arm_controller/follow_joint_trajectory."

@@ -6,9 +6,10 @@ Rows are name, lowest and highest position, top speed, start and, for a gripper,
 import random
 
 from geometry_msgs.msg import Twist
-
-from stand_ins.controllers import Drive, FrankaHand, ParallelGripper, PiperCommands, Trajectories
+from stand_ins.controllers import Trajectories
+from stand_ins.grippers import FrankaHand, ParallelGripper
 from stand_ins.hardware import Hardware, state, unknown
+from stand_ins.streams import Drive, PiperCommands
 
 _FR3 = [
     (-2.7437, 2.7437, 2.62, 0.05),
