@@ -30,6 +30,16 @@ def test_each_file_starts_its_robots_nodes():
     assert executables("sim", task="pick_place") == ARM | {"sim_robot"}
 
 
+def test_a_recorder_and_viewers_start_when_asked_for(tmp_path):
+    arm = {"robot": "sim_arm", "checkpoint": "demo"}
+    assert executables("fixed_arm", **arm, record="true") == ARM | {"recorder_node"}
+    assert executables("fixed_arm", **arm, rviz="true") == ARM | {"viz_node", "rviz2"}
+    assert "recorder_node" in executables("sim", record_to=str(tmp_path))
+    (tmp_path / "earlier.mcap").touch()
+    with pytest.raises(AbotError, match="not an empty folder"):
+        executables("sim", record="true", record_to=str(tmp_path))
+
+
 def test_the_wrong_file_names_the_right_one():
     with pytest.raises(AbotError, match="needs mobile_manipulator"):
         executables("fixed_arm", robot="sim_mobile", checkpoint="demo")

@@ -11,6 +11,7 @@
   <exec_depend>launch</exec_depend>
   <exec_depend>robot_drivers</exec_depend>
   <exec_depend>ros2launch</exec_depend>
+  <exec_depend>rviz2</exec_depend>
 
   <export>
     <build_type>ament_cmake</build_type>

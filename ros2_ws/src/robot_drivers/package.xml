@@ -2,7 +2,7 @@
 <package format="3">
   <name>robot_drivers</name>
   <version>0.1.0</version>
-  <description>Nodes between a policy and a robot</description>
+  <description>Nodes between a policy and a robot, and the recorder</description>
   <maintainer email="abot@example.org">The abot developers</maintainer>
   <license>Apache-2.0</license>
 
@@ -12,14 +12,17 @@
   <exec_depend>abot_msgs</exec_depend>
   <exec_depend>abot_sim</exec_depend>
   <exec_depend>action_msgs</exec_depend>
-  <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>control_msgs</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
-  <exec_depend>lifecycle_msgs</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-opencv</exec_depend>
   <exec_depend>rclpy</exec_depend>
+  <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>trajectory_msgs</exec_depend>
 

@@ -1,0 +1,1 @@
+"""What viz_node draws."""

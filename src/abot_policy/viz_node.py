@@ -1,0 +1,155 @@
+"""viz_node: the policy's dreams, plans and status as standard messages. No node depends on it."""
+
+import math
+import os
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import TransformStamped
+from nav_msgs.msg import Odometry
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import Image
+from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
+
+from abot_core import embodiment, graph
+from abot_core.errors import AbotError
+from abot_core.grid import Grid
+from abot_core.images import decode_image
+from abot_core.robot import load_robot
+from abot_core.sensors import header_stamp
+from abot_core.timeline import read_plan
+from abot_msgs.msg import ActionChunk, Dream, Observation, PolicyStatus, Stop
+from abot_policy.viz.dream_pairs import DreamPairs
+from abot_policy.viz.markers import BASE_FRAME, VIEW_FRAME, draw
+from abot_policy.viz.preview import Preview
+from robot_drivers import polled
+from robot_drivers.messages import LATCHED, RELIABLE, header, image_message, read_observation
+from robot_drivers.spin import spin
+
+_PERIOD = 0.1
+_STATES = {
+    getattr(PolicyStatus, s): s.lower() for s in ("INACTIVE", "IDLE", "PREPARING", "RUNNING")
+}
+_PASSIVE, _NEWEST = (QoSProfile(depth=n, reliability=ReliabilityPolicy.BEST_EFFORT) for n in (8, 1))
+
+
+class VizNode(Node):  # type: ignore[misc]
+    """Subscribes to an input only while somebody subscribes to what is drawn from it."""
+
+    def __init__(self) -> None:
+        super().__init__("viz_node")
+        self._robot = robot = load_robot(self.declare_parameter("robot", "").value)
+        self._grid, self._channels = Grid(robot.rate), robot.embodiment.channel_names
+        self._preview, self._pairs = Preview(robot), DreamPairs(robot.rate)
+        self._status: Any = None
+        self._observation: Any = None
+        self._stop = self._parent = ""
+        self._pose: embodiment.Floats = np.zeros(3)
+        self._pictures = self.create_publisher(Image, graph.VIZ_DREAM, 2)
+        self._markers = self.create_publisher(MarkerArray, graph.VIZ_MARKERS, 2)
+        self._tf = self.create_publisher(TFMessage, "/tf", RELIABLE)
+        self._static = self.create_publisher(TFMessage, "/tf_static", LATCHED)
+        pictures, markers = [self._pictures], [self._markers]
+        self._inputs = {
+            graph.STATUS: (PolicyStatus, LATCHED, self._on_status, pictures + markers),
+            graph.STOP: (Stop, RELIABLE, self._on_stop, markers),
+            graph.CHUNK: (ActionChunk, RELIABLE, self._on_chunk, markers),
+            graph.DREAM: (Dream, RELIABLE, self._on_dream, pictures),
+            graph.OBSERVATION: (Observation, _PASSIVE, self._on_observation, pictures + markers),
+        }
+        if robot.base:
+            self._inputs[robot.base.odometry] = Odometry, _NEWEST, self._on_odometry, markers
+        else:
+            self._attach(self._preview.root)
+        self._subscribed: dict[str, Any] = {}
+        self.create_timer(_PERIOD, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def _tick(self) -> None:
+        for topic, (kind, qos, callback, outputs) in self._inputs.items():
+            if any(output.get_subscription_count() for output in outputs):
+                if topic not in self._subscribed:
+                    self._subscribed[topic] = polled.subscribe(self, kind, topic, qos)
+                for message, _ in polled.take(self._subscribed[topic]):
+                    try:
+                        callback(message)
+                    except AbotError as error:
+                        self.get_logger().warning(str(error), throttle_duration_sec=5.0)
+            elif topic in self._subscribed:
+                self.destroy_subscription(self._subscribed.pop(topic))
+        if graph.CHUNK in self._subscribed:
+            self._draw()
+
+    def _draw(self) -> None:
+        outlook, lines, mobile = None, ["waiting for the policy"], bool(self._robot.base)
+        if seen := self._observation:
+            step = self._grid.index(header_stamp(seen))
+            outlook = self._preview.outlook(step, np.array(seen.state), self._pose)
+        if (status := self._status) and self.count_publishers(graph.STATUS):
+            lines = [status.instruction, _STATES.get(status.state, ""), self._stop]
+        if mobile:
+            self._tf.publish(self._transform(VIEW_FRAME, BASE_FRAME, *self._pose.tolist()))
+        self._markers.publish(draw(outlook, mobile, lines))
+
+    def _on_status(self, status: Any) -> None:
+        self._status = status
+        if status.task_id != self._preview.timeline.task:
+            self._preview.timeline.follow(status.task_id)
+            self._pairs.forget_dreams()
+            self._stop = "" if status.task_id else self._stop
+
+    def _on_stop(self, stop: Any) -> None:
+        self._stop = f"stopped: {stop.reason}"
+
+    def _on_chunk(self, chunk: Any) -> None:
+        plan = read_plan(chunk, self._grid, self._channels)
+        if plan.task == self._preview.timeline.task and np.isfinite(plan.actions).all():
+            self._preview.timeline.put(plan)
+
+    def _on_dream(self, dream: Any) -> None:
+        steps: dict[int, dict[str, embodiment.Image]] = defaultdict(dict)
+        for image in dream.images if dream.task_id == self._preview.timeline.task else ():
+            steps[self._grid.index(header_stamp(image))][image.header.frame_id] = decode_image(
+                image
+            )
+        observed = self._grid.index(header_stamp(dream))
+        for step, frames in steps.items():
+            self._show(step, self._pairs.dream(observed, step, frames))
+
+    def _on_observation(self, observation: Any) -> None:
+        if len(observation.state) != len(self._channels):
+            raise AbotError(f"The observations are not those of the robot '{self._robot.name}'.")
+        self._observation, step = observation, self._grid.index(header_stamp(observation))
+        if graph.DREAM in self._subscribed:
+            self._show(step, self._pairs.see(step, read_observation(observation).images))
+
+    def _on_odometry(self, odometry: Any) -> None:
+        at, q = odometry.pose.pose.position, odometry.pose.pose.orientation
+        yaw = math.atan2(2 * (q.w * q.z + q.x * q.y), 1 - 2 * (q.y**2 + q.z**2))
+        self._pose = np.nan_to_num(np.array([at.x, at.y, yaw]))
+        self._attach(odometry.header.frame_id)
+
+    def _show(self, step: int, picture: embodiment.Image | None) -> None:
+        if picture is not None:
+            self._pictures.publish(image_message(picture, self._grid.stamp(step), VIEW_FRAME))
+
+    def _attach(self, parent: str) -> None:
+        """Our frames hang from the robot's, so they never contradict its own TF."""
+        if parent and parent != self._parent:
+            self._parent = parent
+            self._static.publish(self._transform(parent, VIEW_FRAME, 0.0, 0.0, 0.0))
+
+    def _transform(self, parent: str, child: str, x: float, y: float, yaw: float) -> Any:
+        now = self.get_clock().now().nanoseconds
+        frame = TransformStamped(header=header(now, parent), child_frame_id=child)
+        shift, turn = frame.transform.translation, frame.transform.rotation
+        shift.x, shift.y, turn.z, turn.w = x, y, math.sin(yaw / 2), math.cos(yaw / 2)
+        return TFMessage(transforms=[frame])
+
+
+if __name__ == "__main__":
+    os.nice(10)
+    spin(VizNode)

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from ruamel.yaml import YAML
+
+from abot_core import graph
+from abot_core.kinematics import Kinematics
+from abot_core.robot import load_robot
+from abot_core.timeline import Plan
+from abot_policy.viz.dream_pairs import LABEL, TILE, DreamPairs
+from abot_policy.viz.preview import Preview, travel
+
+
+@given(st.lists(st.floats(-2, 2), min_size=6, max_size=6), st.booleans())
+def test_travel_agrees_with_many_small_steps(numbers, holonomic):
+    pose, (forward, sideways, turn) = np.array(numbers[:3]), numbers[3:]
+    sideways *= holonomic
+    yaws = pose[2] + turn * (np.arange(1000) + 0.5) / 1000
+    way = ((forward + 1j * sideways) * np.exp(1j * yaws)).mean()
+    twist = np.array([forward, sideways, turn] if holonomic else [forward, turn])
+    assert np.allclose(travel(pose, twist, 1.0) - pose, [way.real, way.imag, turn], atol=1e-5)
+
+
+def test_the_tool_rides_on_the_base_and_rows_that_are_over_are_left_out():
+    robot = load_robot("sim_mobile")
+    preview, state = Preview(robot), np.array([0, 0, 0, -0.8, 1.3, 1.1, 0, 0, 0.055])
+    rows = np.tile(state, (6, 1))
+    rows[:, 0], rows[-1, -1] = 0.5, 0.0
+    preview.timeline.put(Plan("task", 10, 10, rows))
+    outlook = preview.outlook(12, state, np.array([1, 2, np.pi / 2]))
+    assert np.allclose(outlook.base[:, 1], 2 + 0.05 * np.arange(5))
+    x, y, z = Kinematics(robot).pose(state[2:], "tool").translation
+    assert np.allclose(outlook.tools[0].positions[-1], [1 - y, 2.2 + x, z])
+    assert outlook.tools[0].opening.tolist() == [1, 1, 1, 1, 0]
+
+
+@pytest.mark.parametrize(("name", "tools"), [("sim_arm", 1), ("dual_fr3", 2), ("tiago", 1)])
+def test_each_robot_has_its_tools_its_root_and_a_configuration(name, tools):
+    robot = load_robot(name)
+    preview, urdf = Preview(robot), Kinematics(robot).urdf
+    state = np.zeros(len(robot.embodiment.channels))
+    assert len(preview.outlook(0, state, np.zeros(3)).tools) == tools
+    children = {joint.find("child").get("link") for joint in urdf.joints.values()}
+    assert {preview.root} == set(urdf.links) - children
+    displays = YAML().load(graph.rviz_configuration(name))["Visualization Manager"]["Displays"]
+    assert {d["Topic"]["Value"] for d in displays[1:]} == {graph.VIZ_DREAM, graph.VIZ_MARKERS}
+
+
+def test_a_dream_meets_the_frame_that_it_predicted_whichever_comes_first():
+    def frames(value):
+        return {"a": np.full((64, 64, 3), value, "u1"), "b": np.full((32, 16, 3), value + 1, "u1")}
+
+    pairs = DreamPairs(10)
+    assert pairs.dream(0, 4, frames(104)) is None
+    assert pairs.see(3, frames(3)) is None
+    early, late = pairs.see(4, frames(4)), pairs.dream(0, 3, frames(103))
+    assert early[LABEL, [0, TILE + 2], 0].tolist() == [4, 104]
+    assert late[-1, [0, TILE // 2 + 2], 0].tolist() == [4, 104]
+    pairs.dream(4, 8, frames(108))
+    pairs.forget_dreams()
+    assert pairs.see(8, frames(8)) is None
