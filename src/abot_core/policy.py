@@ -62,6 +62,8 @@ class Chunk:
     dream: Dream | None = None
     progress: float | None = None
     """The share of the task that is done, from a policy that estimates it."""
+    events: Floats | None = None
+    """(banks, slots, 2) from a policy with event memory: each slot's mean step, and its mass."""
 
 
 class Policy(Protocol):

@@ -119,7 +119,8 @@ class RemotePolicy:
             steps = tuple(field(offered, "steps", list))
             dream = RemoteDream(self._url, field(offered, "token", str), steps)
         progress = None if reply.get("progress") is None else field(reply, "progress", float)
-        return Chunk(floats(reply, "actions", None, channels), dream, progress)
+        events = None if reply.get("events") is None else floats(reply, "events", None, None, 2)
+        return Chunk(floats(reply, "actions", None, channels), dream, progress, events)
 
     def close(self) -> None:
         """Hang up, which frees the server's place for another client."""

@@ -56,6 +56,18 @@ class Window(Settings):
 
 
 @dataclass(frozen=True)
+class Memory(Settings):
+    """The size of event memory. One slot keeps the first observation alone."""
+
+    banks: int = 8
+    slots: int = 12
+
+    def __post_init__(self) -> None:
+        self._require_positive("banks")
+        self._require({"slots must be 1, or at least 4": self.slots == 1 or self.slots >= 4})
+
+
+@dataclass(frozen=True)
 class Architecture(Settings):
     """The choices that a recipe makes. Steps are control steps."""
 
@@ -78,6 +90,7 @@ class Architecture(Settings):
     use_state: bool = True
     prediction: Literal["sample", "velocity"] = "sample"
     window: Window = Window()
+    memory: Memory | None = None
     timing: Timing = Timing(horizon=8, stride=4, prefix=2, max_prefix=4)
     steps_per_frame: int = 4
     """Steps in one unit of rotary time."""
@@ -105,11 +118,11 @@ class Architecture(Settings):
             ),
             "stride must be a multiple of steps_per_frame": timing.stride % self.steps_per_frame
             == 0,
-            "lead must be 0, or one frame's steps in a model without prefix or state": (
+            "lead must be 0, or one frame's steps in a model without prefix, state or memory": (
                 timing.lead == 0
                 or (
                     timing.lead == self.steps_per_frame
-                    and not (timing.max_prefix or self.use_state)
+                    and not (timing.max_prefix or self.use_state or self.memory)
                 )
             ),
             "dream_steps must lie between 0 and the horizon": bool(self.dream_steps)

@@ -14,9 +14,10 @@ from abot_wam.checkpoint import Checkpoint
 from abot_wam.config import Sampling
 from abot_wam.hardware import Hardware
 from abot_wam.loading import load_checkpoint
+from abot_wam.model.banks import Banks, first_event, write
 from abot_wam.model.flow import Noise, gaussian
 from abot_wam.model.planner import Planner
-from abot_wam.model.tokens import Past
+from abot_wam.model.tokens import Group, Past
 from abot_wam.model.visibility import Role
 
 _WARM_UP_CHUNKS = 4
@@ -96,6 +97,7 @@ class WorldActionPolicy:
         rows, counts = self._checkpoint.embed(instruction, self.planner.sampling.guided())
         self.planner.reset(rows.to(self._device), counts.to(self._device))
         self._noise, self._encode = self._seeded(seed), self._checkpoint.video_stream()
+        self._banks: Banks | None = None
         self._frames: list[list[Image]] = []
         self._executed: list[Floats] = []
         self.skipped = np.tile(self.rest_action, (self.timing.lead, 1))
@@ -128,14 +130,16 @@ class WorldActionPolicy:
             raise AbotError(f"Call act after observing step 0, {second}, and so on.")
         if count > timing.max_prefix:
             raise AbotError(f"{count} actions are committed; the limit is {timing.max_prefix}.")
+        memory, banks = checkpoint.model.memory, self._banks
         prefix = [self._vector(action, "committed action") for action in committed]
         free = torch.arange(timing.horizon, device=self._device)[None] >= count
         with self.planner.stage("history"):
             values = self._normalised(prefix + [self.rest_action] * (timing.max_prefix - count))
             valid = ~free[:, : timing.max_prefix]
-            self.planner.remember(
-                checkpoint.tokens.actions(Role.PREFIX, self._chunk, values, valid)
-            )
+            known = checkpoint.tokens.actions(Role.PREFIX, self._chunk, values, valid)
+            if memory and banks:
+                known += checkpoint.tokens.memory(self._chunk, memory.read(banks))
+            self.planner.remember(known)
         skipped, dream = timing.lead if self._chunk == 0 else 0, None
         if self._mode == "dream":
             first = self._first[None] if skipped else None
@@ -145,7 +149,11 @@ class WorldActionPolicy:
         role = Role.NOISY if dream else Role.DIRECT
         planned = self.planner.act(self._chunk, free, role, self._noise)
         actions = checkpoint.codec.decode(planned, self._state)[0, count + skipped :]
-        return Chunk(np.vstack([*prefix, actions.cpu().numpy()]), dream)
+        rows = np.vstack([*prefix, actions.cpu().numpy()])
+        if not (memory and banks):
+            return Chunk(rows, dream)
+        events = torch.stack([banks.times[0] * timing.stride, banks.masses[0]], dim=-1)
+        return Chunk(rows, dream, memory.progress(banks).item(), events.cpu().numpy())
 
     def _remember(self) -> None:
         """Move the recorded steps into the history. With a lead, the first image waits a chunk."""
@@ -172,7 +180,21 @@ class WorldActionPolicy:
                 observed=self._views.new_ones(1),
                 acted=self._views.new_full((1, timing.stride), chunk > 0),
             )
-            self.planner.remember(checkpoint.tokens.history(chunk, past))
+            block = checkpoint.tokens.history(chunk, past)
+            self.planner.remember(block)
+            self._memorise(block[0])
+
+    def _memorise(self, seen: Group) -> None:
+        """Offer the newest real frames to event memory, if the model has one."""
+        model = self._checkpoint.model
+        if model.memory is None:
+            return
+        event = model.events(seen)
+        if self._banks is None:
+            self._banks = first_event(event, model.memory.slots)
+        else:
+            time = event.new_full((1,), self._chunk)
+            self._banks = write(self._banks, event, time, self._views.new_ones(1))
 
     def _warm_up(self) -> None:
         """Run every kind of pass often enough for it to be compiled and recorded."""

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from torch._dynamo.utils import counters
 
 from abot_core.policy import Observation
 from abot_wam.config import Sampling, Schedule
-from abot_wam.model.attention import attend, attend_cache
+from abot_wam.model.attention import attend
+from abot_wam.model.tiled_attention import PIECES, TILE, attend_tiles, tile
 from abot_wam.policy import WorldActionPolicy
 from abot_wam.released.checkpoint import WanCheckpoint
 from abot_wam.released.settings import FULL_SIZE, PRESETS, released_manifest
@@ -36,9 +36,9 @@ def words(text):
     return torch.randn(len(text) + 1, FULL_SIZE["text_dim"], generator=generator)
 
 
-def policy_on(device, dtype, mode):
+def policy_on(device, dtype, mode, window=20):
     manifest = released_manifest(
-        FULL_SIZE | SMALL, "libero", replace(PRESETS["libero"], attn_window=6)
+        FULL_SIZE | SMALL, "libero", replace(PRESETS["libero"], attn_window=window)
     )
     torch.manual_seed(0)
     checkpoint = WanCheckpoint(replace(manifest, modes=(mode,)), "cpu", SeededVae(device), words)
@@ -47,7 +47,7 @@ def policy_on(device, dtype, mode):
     return WorldActionPolicy(checkpoint.requires_grad_(False), mode, sampling)
 
 
-def run(policy, chunks=6):
+def run(policy, chunks=13):
     images = {view.name: np.zeros((8, 8, 3), np.uint8) for view in policy.embodiment.views}
     policy.reset("lift the mug")
     actions = []
@@ -58,27 +58,32 @@ def run(policy, chunks=6):
     return np.concatenate(actions)
 
 
-@pytest.mark.parametrize("head_dim", [128, 12])
-@pytest.mark.parametrize("span", [(0, 300), (130, 1000)])
-def test_flash_attention_reads_exactly_the_span(span, head_dim):
+@pytest.mark.parametrize(("queries", "head_dim"), [(32, 128), (416, 128), (200, 32)])
+def test_tiles_give_masked_attention(queries, head_dim):
     torch.manual_seed(0)
-    query, keys, values = (torch.randn(2, count, 4, head_dim) for count in (48, 1000, 1000))
-    expected = attend(query, keys[:, slice(*span)], values[:, slice(*span)], None)
+    rows = 2 * PIECES * TILE
+    query, keys, values = (torch.randn(2, count, 4, head_dim) for count in (queries, rows, rows))
+    mask = torch.ones(2, queries, rows, dtype=torch.bool)
+    mask[..., :300] = mask[0, 10:, 1000:1700] = mask[1, -5:, 2000:] = False
+    expected = attend(query, keys, values, mask.log()[:, None])
     tensors = [tensor.to(DEVICE, torch.bfloat16) for tensor in (query, keys, values)]
-    mixed = attend_cache(*tensors, torch.tensor(span, dtype=torch.int32, device=DEVICE), None)
-    assert (mixed.cpu() - expected).norm() < 0.02 * expected.norm()
+    mixed = torch.compile(attend_tiles, dynamic=False)(*tensors, tile(mask.to(DEVICE)))
+    assert (mixed.cpu() - expected).norm() < 0.01 * expected.norm()
 
 
+@pytest.mark.parametrize("window", [6, 20], ids=["dense", "tiled"])
 @pytest.mark.parametrize("mode", ["dream", "direct"])
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-3), (torch.bfloat16, 3e-2)])
-def test_a_warm_policy_matches_the_cpu_and_never_recompiles(mode, dtype, tolerance):
+def test_a_warm_policy_matches_the_cpu_and_never_recompiles(mode, dtype, tolerance, window):
     torch.compiler.reset()
-    counters.clear()
-    expected, policy = run(policy_on("cpu", torch.float32, mode)), policy_on(DEVICE, dtype, mode)
-    with torch.compiler.set_stance("fail_on_recompile"):
-        actions = run(policy)
-    assert np.linalg.norm(actions - expected) < tolerance * np.linalg.norm(expected)
-    assert not counters["inductor"]["cudagraph_skips"]
+    expected = run(policy_on("cpu", torch.float32, mode, window))
+    policy = policy_on(DEVICE, dtype, mode, window)
+    assert policy.planner.cache.tiled == (window == 20)
+    graphs = [policy.planner._write.recordings, policy.planner._step.recordings]
+    warm = [len(recordings) for recordings in graphs]
+    for _ in range(2):
+        assert np.linalg.norm(run(policy) - expected) < tolerance * np.linalg.norm(expected)
+    assert [len(recordings) for recordings in graphs] == warm
 
 
 def test_denoising_never_waits_for_the_host(monkeypatch):

@@ -157,7 +157,7 @@ def test_a_bad_request_names_its_cause_and_leaves_the_episode_alone(serve):
         reply = ask(good | change)
         assert (reply["id"], served.policy.seen) == (7, [])
         assert cause in reply["error"]
-    assert set(ask(good)) == {"id", "actions", "dream", "progress", "server_timing"}
+    assert set(ask(good)) == {"id", "actions", "dream", "progress", "events", "server_timing"}
 
 
 def test_a_client_needs_no_torch(serve):

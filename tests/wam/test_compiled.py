@@ -39,7 +39,7 @@ def test_instructions_of_other_lengths_share_the_graphs(tiny, text):
         WorldActionPolicy(checkpoint, "direct", Sampling(action=Schedule(1))) for _ in range(2)
     )
     with torch._dynamo.config.patch(recompile_limit=1):  # Fewer than the kinds of pass.
-        compiled.planner.compile(counter)
+        compiled.planner.compile(torch.compile(backend=counter, fullgraph=True, dynamic=False))
         first_chunk(tiny, compiled, "short")
     with torch.compiler.set_stance("fail_on_recompile"):
         actions = first_chunk(tiny, compiled, "a longer one")

@@ -167,7 +167,7 @@ def test_no_pass_is_wasted_and_no_denoising_step_needs_a_mask(trace):
 def test_each_kind_of_pass_is_one_graph_however_the_history_grows(trace):
     torch.compiler.reset()
     counter, policy = CompileCounter(), trace.policy()
-    policy.planner.compile(counter)
+    policy.planner.compile(torch.compile(backend=counter, fullgraph=True, dynamic=False))
     trace.check(policy)
     assert counter.frame_count == 4  # Video step, dream, action step and history.
 

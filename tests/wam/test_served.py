@@ -7,13 +7,14 @@ import pytest
 
 from abot_core.policy import Observation
 from abot_core.remote_policy import RemotePolicy
+from abot_wam.config import Memory
 from abot_wam.policy import WorldActionPolicy
 from abot_wam.server.hosting import serving
 
 
 @pytest.mark.parametrize("mode", ["dream", "direct"])
 def test_remote_actions_and_dreams_are_bit_identical(tiny, mode):
-    checkpoint = tiny.checkpoint()
+    checkpoint = tiny.checkpoint(memory=Memory(2, 4))
     episode = tiny.episode(checkpoint.manifest.embodiment, 13)
 
     def run(policy):
@@ -23,7 +24,8 @@ def test_remote_actions_and_dreams_are_bit_identical(tiny, mode):
             policy.observe(Observation(images, state), episode.action[step - 1] if step else None)
             if policy.timing.plans_at(step):
                 chunk = policy.act(episode.action[step : step + step % 3])
-                yield chunk.actions, chunk.dream and (chunk.dream.steps, chunk.dream.decode())
+                dream = chunk.dream and (chunk.dream.steps, chunk.dream.decode())
+                yield chunk.actions, dream, chunk.progress, chunk.events
 
     local = list(run(WorldActionPolicy(checkpoint, mode)))
     with (

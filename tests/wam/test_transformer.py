@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from abot_core.policy import Timing
 from abot_wam.config import Window
 from abot_wam.model.arrangement import HIDDEN
-from abot_wam.model.attention import attend, packed_bounds
+from abot_wam.model.attention import attend
 from abot_wam.model.cache import KVCache
+from abot_wam.model.tiled_attention import PIECES, TILE, attend_tiles, tile
 from abot_wam.model.tokens import Past, TokenMaker, text_group
 from abot_wam.model.visibility import Role, Stream
 
@@ -186,11 +187,20 @@ def test_tiled_attention_over_a_long_history_matches_float32(masked):
     assert (tiled - exact).norm() < 0.01 * exact.norm()
 
 
-def test_packed_bounds_give_each_row_its_own_span():
-    query_ends, key_ends = packed_bounds(torch.tensor([3, 40], dtype=torch.int32), 2, 8, 100)
-    assert query_ends.tolist() == [0, 8, 8, 16]
-    assert key_ends.tolist() == [3, 40, 103, 140]
-    assert query_ends.dtype == key_ends.dtype == torch.int32
+@pytest.mark.filterwarnings("ignore:flex_attention called without")
+def test_pieces_of_a_cache_merge_to_masked_attention():
+    torch.manual_seed(0)
+    rows = 2 * PIECES * TILE
+    query, keys, values = (torch.randn(2, count, 1, 16) for count in (130, rows, rows))
+    mask = torch.ones(2, 130, rows, dtype=torch.bool)
+    mask[..., :300] = mask[0, 10:, 1000:1700] = mask[1, -1] = False
+    tiles = tile(mask)
+    mixed = attend_tiles(query, keys, values, tiles)
+    expected = attend(query, keys, values, mask.log()[:, None])
+    torch.testing.assert_close(mixed, expected.nan_to_num(), atol=1e-5, rtol=0)
+    # Piece 0 is hidden. Of piece 1, 44 rows of the first tile are hidden, and the second is whole.
+    assert tiles.partial_count[:2, 0, 0].tolist() == tiles.whole_count[:2, 0, 0].tolist() == [0, 1]
+    assert (tiles.partial[1, 0, 0, 0], tiles.whole[1, 0, 0, 0]) == (0, 1)
 
 
 def test_bf16_training_attention_matches_the_fused_kernel(tiny):

@@ -9,6 +9,7 @@ from torch import Tensor
 from abot_wam.config import Architecture
 from abot_wam.model.cache import KVCache, Store
 from abot_wam.model.rope import rotations
+from abot_wam.model.tiled_attention import Tiles, tile
 from abot_wam.model.tokens import Group
 from abot_wam.model.visibility import Stream, visibility_mask
 
@@ -22,6 +23,7 @@ ROUTE = {
     Stream.BASE: ("action", "base"),
     Stream.ARM: ("action", "arm"),
     Stream.STATE: ("action", "arm"),
+    Stream.MEMORY: ("action", "arm"),
 }
 """The tower and the feed-forward expert of each stream."""
 
@@ -31,11 +33,12 @@ class Sight:
     """The keys that a pass attends to."""
 
     bias: Tensor | None
-    """(B, 1, queries, keys), added to the scores. None if every query sees the whole span."""
+    """(B, 1, queries, keys), added to the scores. None if `tiles` or `span` says it all."""
     rows: Tensor | None = None
     """(N,): the cache row of each token."""
-    span: Tensor | None = None
-    """(2,) int32: the first cache row that is seen, and one past the last."""
+    span: slice | None = None
+    """The cache rows that count, if not all do."""
+    tiles: Tiles | None = None
 
 
 @dataclass(frozen=True)
@@ -69,20 +72,24 @@ def arrange(
         for name, members in towers.items()
     }
 
-    def bias(mask: Tensor, valid: Tensor) -> Tensor:
-        return torch.where(mask.to(device) & valid[:, None, None], 0.0, HIDDEN).to(dtype)
+    def bias(mask: Tensor) -> Tensor:
+        return torch.where(mask[:, None], 0.0, HIDDEN).to(dtype)
 
     if cache is None:
         valid = torch.cat([group.valid for group in ordered], dim=1)
-        return Arrangement(
-            turns, Sight(bias(visibility_mask(runs, runs, arch.window), valid)), None
-        )
+        mask = visibility_mask(runs, runs, arch.window, device) & valid[:, None]
+        return Arrangement(turns, Sight(bias(mask)), None)
     rows, batch = cache.claim(ordered), len(groups[0].values)
-    seen = visibility_mask([(tag, 1) for tag, _ in runs], cache.runs(), arch.window)
+    valid, stores = cache.valid[:batch], cache.stores(batch)
+    if cache.static:
+        mask = visibility_mask(runs, cache.runs(), arch.window, device) & valid[:, None]
+        sight = Sight(None, rows, tiles=tile(mask)) if cache.tiled else Sight(bias(mask), rows)
+        return Arrangement(turns, sight, stores)
+    seen = visibility_mask([(tag, 1) for tag, _ in runs], cache.runs(), arch.window, device)
     first, last = seen.any(0).nonzero()[[0, -1], 0].tolist()
-    span = torch.tensor([first, last + 1], dtype=torch.int32, device=device)
-    valid, hull = cache.valid[:batch], slice(first, last + 1)
-    if seen[:, hull].all() and valid[:, hull].all():
-        return Arrangement(turns, Sight(None, rows, span), cache.stores(batch))
-    mask = seen.repeat_interleave(torch.tensor([count for _, count in runs]), dim=0)
-    return Arrangement(turns, Sight(bias(mask, valid), rows, span), cache.stores(batch))
+    span = slice(first, last + 1)
+    seen, valid = seen[:, span], valid[:, None, span]
+    if seen.all() and valid.all():
+        return Arrangement(turns, Sight(None, rows, span), stores)
+    mask = torch.cat([row.expand(count, -1) for row, (_, count) in zip(seen, runs, strict=True)])
+    return Arrangement(turns, Sight(bias(mask & valid), rows, span), stores)

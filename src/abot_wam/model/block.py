@@ -9,9 +9,10 @@ from torch.nn import functional as F
 
 from abot_wam.config import Architecture, Tower
 from abot_wam.model.arrangement import Sight
-from abot_wam.model.attention import attend, attend_cache, attend_cache_op
+from abot_wam.model.attention import attend
 from abot_wam.model.cache import Store
 from abot_wam.model.rope import rotate
+from abot_wam.model.tiled_attention import attend_tiles
 
 
 class TextKeys(NamedTuple):
@@ -149,14 +150,15 @@ class Block(nn.Module):
         query, keys, values = (join(parts) for parts in zip(*projected, strict=True))
         if store is not None:
             store.keys[:, sight.rows], store.values[:, sight.rows] = keys, values
+            keys, values = store
         if keys_only:
             return {}
-        if store is None:
+        if sight.span is not None:
+            keys, values = keys[:, sight.span], values[:, sight.span]
+        if sight.tiles is None:
             joint = attend(query, keys, values, sight.bias)
         else:
-            assert sight.span is not None
-            kernel = attend_cache_op if torch.compiler.is_compiling() else attend_cache
-            joint = kernel(query, store.keys, store.values, sight.span, sight.bias)
+            joint = attend_tiles(query, keys, values, sight.tiles)
         mixed = joint.flatten(2).split([hidden[name].shape[1] for name in lanes], dim=1)
         return {
             name: self.towers[name].update(hidden[name], part, lanes[name], text.get(name))

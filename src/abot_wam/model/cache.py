@@ -7,8 +7,14 @@ import torch
 from torch import Tensor
 
 from abot_wam.config import Architecture
+from abot_wam.model.tiled_attention import PIECES, TILE
 from abot_wam.model.tokens import Group
 from abot_wam.model.visibility import Role, Stream, Tag
+
+_LONG = 1024
+"""Rows from which a cache is tiled."""
+_NARROWEST = 16
+"""The smallest head that FlexAttention takes."""
 
 
 class Store(NamedTuple):
@@ -53,9 +59,15 @@ class KVCache:
                     self._regions[region] = range(total, total + count)
                     total += count
         self._held: dict[Tag, Tag] = {}
+        self.static = False
+        """Whether every pass reads the whole cache through a mask, so that no shape changes."""
+        self.tiled = device.type == "cuda" and total >= _LONG and arch.head_dim >= _NARROWEST
+        """Whether a static pass skips the tiles that it does not see."""
+        self._padding = -total % (PIECES * TILE) * self.tiled
+        total += self._padding
 
         def allocate() -> Tensor:
-            # The CPU reads one head at a time; FlashAttention reads one token at a time.
+            # The CPU reads one head at a time; a GPU reads one token at a time.
             if device.type == "cpu":
                 return torch.zeros(batch, arch.heads, total, arch.head_dim, dtype=dtype).transpose(
                     1, 2
@@ -74,11 +86,9 @@ class KVCache:
 
     def clear(self) -> None:
         """Forget the episode."""
-        for region in self._held:
-            rows = self._regions[region]
-            for store in self.stores(len(self.valid)):
-                for tensor in store:  # A masked NaN would still poison attention.
-                    tensor[:, rows.start : rows.stop] = 0
+        for store in self.stores(len(self.valid)) if self._held else ():
+            for tensor in store:  # A masked NaN would still poison attention.
+                tensor.zero_()
         self._held.clear()
 
     def claim(self, groups: Sequence[Group]) -> Tensor:
@@ -95,7 +105,8 @@ class KVCache:
 
     def runs(self) -> list[tuple[Tag | None, int]]:
         """The tag and length of each region, in row order."""
-        return [(self._held.get(region), len(span)) for region, span in self._regions.items()]
+        held = [(self._held.get(region), len(span)) for region, span in self._regions.items()]
+        return [*held, (None, self._padding)]
 
     def _region(self, tag: Tag) -> Tag:
         """A stream's noisy, future and direct tokens follow each other in one region."""

@@ -3,16 +3,19 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+from torch.utils import _pytree as pytree
 
 from abot_wam.config import Sampling, Schedule
 from abot_wam.model import flow
-from abot_wam.model.arrangement import Arrangement
+from abot_wam.model.arrangement import Arrangement, Sight
 from abot_wam.model.cache import KVCache
+from abot_wam.model.cuda_graphs import Graphed
 from abot_wam.model.tokens import Group, TokenMaker, text_group
 from abot_wam.model.transformer import Text, WorldActionModel
 from abot_wam.model.visibility import Role
@@ -21,6 +24,9 @@ _TEXT_ROWS = 64
 """Compiled passes get text rows in multiples of this, so that most instructions share a graph."""
 _GRAPHS = 64
 """Room for each stage at each length of text. Past torch's own limit of 8, a pass would fail."""
+
+for _argument in (Group, Text, Arrangement, Sight):
+    pytree.register_dataclass(_argument)
 
 
 def _doubled(group: Group) -> Group:
@@ -78,32 +84,29 @@ class Planner:
         self.stage: Callable[[str], AbstractContextManager[object]] = lambda _: nullcontext()
         """Entered around each stage, with its name. A benchmark puts its timer here."""
         self._write, self._step = write_pass, denoising_step
-        self._compiled = self._graphed = False
         self._text: dict[int, Text] = {}
 
-    def compile(self, backend: str = "inductor") -> None:
-        """Make each pass one compiled graph, and on CUDA one CUDA graph."""
-        self._compiled, self._graphed = True, self.model.device.type == "cuda"
+    def compile(self, wrap: Callable[[Any], Any] | None = None) -> None:
+        """Fix the shapes of each pass, and run it through `wrap`.
+
+        By default that records a CUDA graph of compiled blocks. All layers share their compiled
+        code, which starts far sooner than compiling a whole pass.
+        """
+        self.cache.static = True
         torch._dynamo.config.recompile_limit = max(torch._dynamo.config.recompile_limit, _GRAPHS)
-        mode = "reduce-overhead" if self._graphed else None
-        options: dict[str, Any] = {
-            "backend": backend,
-            "mode": mode,
-            "fullgraph": True,
-            "dynamic": False,
-        }
-        self._write = torch.compile(write_pass, **options)
-        self._step = torch.compile(denoising_step, **options)
-        for batch in {self._batch, len(self.cache.valid)}:
-            for store in self.cache.stores(batch):
-                for tensor in store:
-                    torch._dynamo.mark_static_address(tensor, guard=False)
+        if wrap is None:
+            for block in self.model.layers:
+                block.compile(fullgraph=True, dynamic=False)
+            batches = {self._batch, len(self.cache.valid)}
+            kept = [t for batch in batches for store in self.cache.stores(batch) for t in store]
+            wrap = partial(Graphed, kept=kept)
+        self._write, self._step = wrap(write_pass), wrap(denoising_step)
 
     @torch.no_grad()
     def reset(self, embeddings: Tensor, counts: Tensor, index: Tensor | None = None) -> None:
         """Start episodes. The arguments are those of `read_text`, for every row of the cache."""
         self.cache.clear()
-        if self._compiled:
+        if self.cache.static:
             rows = counts.shape[1]
             spare = max(0, min(-rows % _TEXT_ROWS, self.model.arch.text_length - rows))
             embeddings, counts = F.pad(embeddings, (0, 0, 0, spare)), F.pad(counts, (0, spare))
@@ -178,8 +181,6 @@ class Planner:
         groups = _timeless([self._start(blank, levels[0], noise) for blank in blanks])
         for pair in torch.stack([levels[:-1], levels[1:]], dim=1):
             moved = self._step(self.model, groups, text, arrangement, pair, schedule.guidance)
-            if self._graphed:  # The next replay overwrites a CUDA graph's outputs.
-                moved = [(values.clone(), sigma.clone()) for values, sigma in moved]
             groups = [
                 replace(g, values=v, sigma=s) for g, (v, s) in zip(groups, moved, strict=True)
             ]

@@ -70,6 +70,8 @@ def stream_shapes(config: ModelConfig) -> dict[Stream, tuple[int, int]]:
         Stream.ARM: (sizes.arm_dim, steps),
         Stream.STATE: ((sizes.base_dim + sizes.arm_dim) * arch.use_state, 1),
     }
+    if arch.memory:
+        shapes[Stream.MEMORY] = arch.video.width, arch.memory.banks * arch.memory.slots
     return {stream: shape for stream, shape in shapes.items() if shape[0]}
 
 
@@ -149,6 +151,14 @@ class TokenMaker:
             if part.numel()
         ]
 
+    def memory(self, chunk: int, values: Tensor) -> list[Group]:
+        """`values` (B, banks, slots, width). Slots lie two frames apart, up to the present."""
+        banks, slots = values.shape[1:3]
+        place = torch.arange(banks * slots).view(banks, slots)
+        time = self._time(chunk, torch.tensor(0)) - 2 * torch.arange(slots).flip(0)
+        tag, valid = Tag(Stream.MEMORY, Role.PREFIX, chunk), values.new_ones(1, dtype=torch.bool)
+        return [_group(tag, values, valid, place, time, _OFF_IMAGE, _OFF_IMAGE)]
+
     def history(self, chunk: int, past: Past) -> list[Group]:
         """All the groups of one history block."""
         role, views = Role.HISTORY, past.views[:, None]
@@ -176,6 +186,8 @@ class TokenMaker:
             counts[stream, Role.HISTORY] = timing.stride
             counts[stream, Role.PREFIX] = timing.max_prefix
             counts[stream, Role.NOISY] = counts[stream, Role.DIRECT] = timing.horizon
+        if arch.memory:
+            counts[Stream.MEMORY, Role.PREFIX] = arch.memory.banks * arch.memory.slots
         return {key: count for key, count in counts.items() if key[0] in self._streams}
 
     def _time(self, chunk: int, offsets: Tensor) -> Tensor:

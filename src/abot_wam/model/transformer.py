@@ -12,6 +12,7 @@ from abot_wam.config import Architecture, ModelConfig
 from abot_wam.model.arrangement import HIDDEN, ROUTE, Arrangement, arrange, by_tower
 from abot_wam.model.block import Block, Lane, TextKeys, TowerLayer, join, mlp, modulate
 from abot_wam.model.cache import KVCache
+from abot_wam.model.memory import EventMemory
 from abot_wam.model.rope import noise_features
 from abot_wam.model.tokens import Group, stream_shapes
 from abot_wam.model.visibility import Role, Stream, Tag
@@ -102,6 +103,7 @@ class WorldActionModel(nn.Module):
             for _ in range(arch.layers)
         ]
         self.blocks = nn.ModuleList(self.layers)
+        self.memory = EventMemory(arch.memory, arch.video.width) if arch.memory else None
         if arch.pooled_text:
             # The mean of the training instructions. Pooled text is the difference from it.
             self.text_centre = nn.Buffer(torch.zeros(config.sizes.text_dim))
@@ -127,6 +129,12 @@ class WorldActionModel(nn.Module):
                 stack = [part for cross in layers if cross for part in cross.project(embedded)]
                 text.keys[name] = torch.stack(stack)[:, pick]
         return text
+
+    def events(self, seen: Group) -> Tensor:
+        """Each memory bank's candidate (B, K, width), from the video of one history block."""
+        assert self.memory is not None
+        assert seen.tag[:2] == (Stream.VIDEO, Role.HISTORY), "Only what was seen is remembered."
+        return self.memory.events(self.embed["video"](seen))
 
     def arrange(self, groups: Sequence[Group], cache: KVCache | None = None) -> Arrangement:
         """Work out positions and visibility. With a `cache`, the groups take their place in it."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -19,6 +20,7 @@ class Stream(IntEnum):
     BASE = 3
     ARM = 4
     STATE = 5
+    MEMORY = 6
 
 
 class Role(IntEnum):
@@ -27,7 +29,7 @@ class Role(IntEnum):
     HISTORY = 0
     """Really observed or executed, up to the observation of its chunk."""
     PREFIX = 1
-    """An action that is already committed."""
+    """Known when a chunk is planned, and to it alone: committed actions, and event memory."""
     NOISY = 2
     """Being denoised in the cascade."""
     FUTURE = 3
@@ -51,6 +53,7 @@ _STAGE = {
     Stream.LATENT: _LATENT,
     Stream.BASE: _ACTION,
     Stream.ARM: _ACTION,
+    Stream.MEMORY: _ACTION,
 }
 
 
@@ -72,12 +75,18 @@ def sees(query: Tag, key: Tag, window: Window) -> bool:
 
 
 def visibility_mask(
-    queries: Sequence[tuple[Tag, int]], keys: Sequence[tuple[Tag | None, int]], window: Window
+    queries: Sequence[tuple[Tag, int]],
+    keys: Sequence[tuple[Tag | None, int]],
+    window: Window,
+    device: torch.device | None = None,
 ) -> Tensor:
     """Expand `sees` over runs of (tag, token count) to a boolean (queries, keys) mask.
 
     A key run without a tag is empty, and seen by nothing.
     """
     table = torch.tensor([[bool(k and sees(q, k, window)) for k, _ in keys] for q, _ in queries])
-    table = table.repeat_interleave(torch.tensor([count for _, count in keys]), dim=1)
-    return table.repeat_interleave(torch.tensor([count for _, count in queries]), dim=0)
+    rows, columns = (
+        torch.from_numpy(np.repeat(np.arange(len(runs)), [count for _, count in runs])).to(device)
+        for runs in (queries, keys)
+    )
+    return table.to(device)[:, columns][rows]

@@ -64,4 +64,5 @@ class ExtensionSession(Session):
             if len(self.dreams) > KEPT_DREAMS:
                 del self.dreams[next(iter(self.dreams))]
             dream = {"token": token, "steps": chunk.dream.steps}
-        return {"actions": chunk.actions, "dream": dream, "progress": chunk.progress}
+        memory = {"progress": chunk.progress, "events": chunk.events}
+        return {"actions": chunk.actions, "dream": dream, **memory}

@@ -18,6 +18,18 @@ _RECOVERY_COPIES = 8
 
 
 @dataclass(frozen=True)
+class Lifetime:
+    """What event memory was offered before each of B plans."""
+
+    seen: Group
+    """One history block's video for each chunk so far, oldest first: a batch of B x T."""
+    counts: Tensor
+    """(B,): the chunks that exist."""
+    share: Tensor
+    """(B,): how much of the episode is over."""
+
+
+@dataclass(frozen=True)
 class Clips:
     """A batch of B plans, as clean token groups."""
 
@@ -32,6 +44,7 @@ class Clips:
     """True video and latent actions, valid as far as the episode goes."""
     targets: list[Group]
     """Video, latent actions and actions, valid as far as the expert is in control."""
+    lifetime: Lifetime | None = None
 
 
 class ClipSampler:
@@ -108,7 +121,20 @@ class ClipSampler:
         targets += tokens.actions(Role.NOISY, chunk, actions, fair & ~committed)
         used, index = data.instruction[self._episode[now]].unique(return_inverse=True)
         text = self._text[used], self._text_valid[used], index
-        return Clips(text, chunk, views, context, future(Role.FUTURE, filmed, moved), targets)
+        futures = future(Role.FUTURE, filmed, moved)
+        lifetime = self._lifetime(now, copies) if arch.memory else None
+        return Clips(text, chunk, views, context, futures, targets, lifetime)
+
+    def _lifetime(self, now: Tensor, copies: Tensor) -> Lifetime:
+        """The observations at every stride up to `now`."""
+        start, stride = self._start[now], self._arch.timing.stride
+        counts = (now - start) // stride + 1
+        ages = counts[:, None] - 1 - torch.arange(int(counts.max()), device=self._device)
+        steps = now[:, None] - stride * ages.clamp_min(0)
+        frames, _ = self._around(steps.flatten(), self._arch.seen_steps)
+        video = self._video(frames, copies.repeat_interleave(steps.shape[1], dim=0))
+        [seen] = self._checkpoint.tokens.video(Role.HISTORY, 0, video, counts.new_ones(1).bool())
+        return Lifetime(seen, counts, (now - start) / (self._end[now] - 1 - start).clamp_min(1))
 
     def _past(self, now: Tensor, age: int, copies: Tensor, remembers: Tensor) -> Past:
         """The history block `age` strides before `now`."""

@@ -1,5 +1,7 @@
 """The transformer's losses: direct tokens, teacher forcing and Dream Forcing."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor
 
@@ -48,10 +50,24 @@ def flow_losses(
     return {g.tag: (errors[g.tag] * g.valid).sum() / g.valid.sum().clamp_min(1) for g in noisy}
 
 
+def with_memory(checkpoint: SmallCheckpoint, clips: Clips) -> tuple[Clips, dict[str, Tensor]]:
+    """`clips` with their event memory beside the prefix, and the memory's own unweighted losses."""
+    model, life = checkpoint.model, clips.lifetime
+    if model.memory is None or life is None:
+        return clips, {}
+    events = torch.unflatten(model.events(life.seen), 0, (len(life.counts), -1))
+    banks = model.memory.recall(events, life.counts)
+    known = clips.context[-1] + checkpoint.tokens.memory(clips.chunk, model.memory.read(banks))
+    losses = model.memory.losses(banks, life.share)
+    return replace(clips, context=[*clips.context[:-1], known]), losses
+
+
 def policy_losses(
     checkpoint: SmallCheckpoint, clips: Clips, objective: Objective, recipe: Recipe
 ) -> dict[str, Tensor]:
-    """The weighted terms of equation 23 or 27, and those of the direct tokens."""
+    """The weighted terms of equation 23 or 27, and those of the direct tokens and the memory."""
+    clips, terms = with_memory(checkpoint, clips)
+    losses = {name: getattr(recipe.weights, name) * term for name, term in terms.items()}
     targets = [group.recast(Role.DIRECT) for group in clips.targets if group.tag.stream in _ACTIONS]
     futures = []
     if objective != "direct":
@@ -59,7 +75,6 @@ def policy_losses(
         futures = (
             dream_futures(checkpoint, clips) if objective == "dream_forcing" else clips.futures
         )
-    losses = {}
     for tag, loss in flow_losses(
         checkpoint.model, clips, futures, targets, recipe.noise_bias
     ).items():

@@ -54,13 +54,15 @@ class PolicyStage(Budget):
 
 @dataclass(frozen=True)
 class LossWeights(Settings):
-    """The lambdas of equations 13 and 23, and the weight of the direct tokens."""
+    """The lambdas of equations 13 and 23, and the weights of direct tokens and event memory."""
 
     video: float = 1.0
     latent: float = 0.3
     base: float = 0.5
     arm: float = 1.0
     direct: float = 1.0
+    progress: float = 1e-2
+    diversity: float = 1e-3
 
     def __post_init__(self) -> None:
         self._require_positive(*vars(self))
