@@ -49,6 +49,9 @@ def convert(
         float,
         Option(help="Seconds, up to 5, that a sensor may be silent before the episode is cut."),
     ] = 0.5,
+    lossy: Annotated[
+        bool, Option("--lossy", help="Smaller and faster video, for large frames.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Turn bags into a LeRobot dataset."""
@@ -67,7 +70,14 @@ def convert(
     marking = Marking(episode_topic, whole_bags, instruction, instruction_topic)
     with progress_bar("Converting, %", 100) as bar:
         report = conversion.convert(
-            bags, described, out, marking, actions.value, max_gap, lambda done: bar(int(100 * done))
+            bags,
+            described,
+            out,
+            marking,
+            actions.value,
+            max_gap,
+            lossy,
+            lambda done: bar(int(100 * done)),
         )
     result = {"dataset": str(out), **report.to_dict()}
     show(result if as_json else {key: value for key, value in result.items() if value}, as_json)

@@ -57,17 +57,25 @@ def _bag(path: Path, as_json: bool) -> dict[str, Any]:
 
 
 def _dataset(folder: Path) -> dict[str, Any]:
-    from abot_core.dataset import Dataset
+    from abot_core.dataset import Dataset, layout
+    from abot_core.dataset.catalogue import Catalogue, reading
+    from abot_core.embodiment import Embodiment
 
-    dataset = Dataset(folder)
+    spans, embodiment, notes = Catalogue(folder).spans, None, ["Training needs a camera."]
+    if (folder / layout.ABOT).exists():
+        with reading(folder / layout.ABOT) as file:
+            embodiment = Embodiment.from_dict(json.loads(file.read_bytes())["embodiment"])
+    if not embodiment or embodiment.views:  # Dataset refuses what `convert --only base` writes.
+        dataset = Dataset(folder)
+        embodiment, notes = dataset.embodiment, dataset.notes
     return {
         "kind": "dataset",
-        "episodes": len(dataset),
-        "frames": sum(dataset.lengths),
-        "seconds": sum(dataset.lengths) / dataset.embodiment.rate,
-        **_robot(dataset.embodiment),
-        "instructions": dict(Counter(dataset.instructions).most_common()),
-        **({"notes": dataset.notes} if dataset.notes else {}),
+        "episodes": len(spans),
+        "frames": (frames := sum(span.length for span in spans)),
+        "seconds": frames / embodiment.rate,
+        **_robot(embodiment),
+        "instructions": dict(Counter(span.instruction for span in spans).most_common()),
+        **({"notes": notes} if notes else {}),
     }
 
 

@@ -54,6 +54,8 @@ def _unpack(message: Any) -> Image:
         is_bigendian=message.is_bigendian,
         data=np.ascontiguousarray(data.reshape(message.height, -1)[:, :row]),
     )
+    if message.encoding.endswith("16"):  # rosbags-image would round down, unlike cv_bridge.
+        return cast(Image, cv2.convertScaleAbs(image_to_cvimage(packed, "rgb16"), alpha=1 / 257))
     return cast(Image, image_to_cvimage(packed, "rgb8"))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -12,6 +13,7 @@ from abot_core.bags.marks import Marking
 from abot_core.bags.reader import Bag
 from abot_core.bags.report import Report
 from abot_core.bags.steps import Step, Steps
+from abot_core.dataset.stream import EpisodeStream
 from abot_core.dataset.writer import DatasetWriter, require_empty
 from abot_core.errors import AbotError
 from abot_core.robot import Robot
@@ -39,6 +41,7 @@ def convert(
     marking: Marking,
     mode: Mode = "commands",
     max_gap: float = 0.5,
+    lossy: bool = False,
     progress: Callable[[float], None] = lambda done: None,
 ) -> Report:
     """Write the episodes of all bags to `out`, a new or empty folder.
@@ -60,9 +63,10 @@ def convert(
             durations.append(bag.end - bag.start + 1)
         if len(paths) > 1:  # A single bag stays open, which saves unpacking it again.
             resources.close()
+        new_stream = partial(EpisodeStream, robot.embodiment, out, lossy)
         with (
             DatasetWriter(out, robot.embodiment) as writer,
-            closing(Episodes(writer, out, robot.embodiment, max_gap, report)) as episodes,
+            closing(Episodes(writer, new_stream, robot.rate, max_gap, report)) as episodes,
         ):
             done, total = 0, sum(durations)
             for path, duration in zip(paths, durations, strict=True):

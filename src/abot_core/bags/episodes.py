@@ -2,15 +2,14 @@
 
 import math
 from collections import deque
+from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from abot_core.bags.marks import Span
 from abot_core.bags.report import Report
 from abot_core.bags.steps import Step, Steps
 from abot_core.dataset.stream import EpisodeStream
 from abot_core.dataset.writer import DatasetWriter
-from abot_core.embodiment import Embodiment
 from abot_core.errors import AbotError
 from abot_core.grid import SECOND
 from abot_core.sensors import camera_image
@@ -25,14 +24,14 @@ class Episodes:
     def __init__(
         self,
         writer: DatasetWriter,
-        folder: Path,
-        embodiment: Embodiment,
+        new_stream: Callable[[], EpisodeStream],
+        rate: float,
         max_gap: float,
         report: Report,
     ) -> None:
-        self._writer, self._report, self._rate = writer, report, embodiment.rate
-        self._new_stream = partial(EpisodeStream, embodiment, folder)
-        self._period = SECOND / embodiment.rate
+        self._writer, self._report, self._rate = writer, report, rate
+        self._new_stream = new_stream
+        self._period = SECOND / rate
         self._max_age = max(max_gap * SECOND, self._period)
         self._stream: EpisodeStream | None = None
         self._found = Report()

@@ -1,6 +1,7 @@
 """Reads an MCAP file. Unlike rosbags' reader, it needs no footer, and never copies a frame."""
 
 import heapq
+import os
 import struct
 import zlib
 from collections import Counter
@@ -35,7 +36,7 @@ class McapFile:
         """The first log time, offset and size of each chunk or run of messages."""
         self.end = 0
         with path.open("rb") as file:
-            if not _MAGIC.startswith(file.read(len(_MAGIC))):
+            if not _MAGIC.startswith(file.read(len(_MAGIC)).rstrip(b"\0")):
                 raise ValueError("it is not an MCAP file")
             counts = self._walk(file, path.stat().st_size)
             if not counts or not counts.keys() <= self._channels.keys() or not self._schemas:
@@ -73,6 +74,8 @@ class McapFile:
             kind, size = _RECORD.unpack(file.read(_RECORD.size))
             if not kind or (after := offset + _RECORD.size + size) > length:
                 break
+            if kind != _FOOTER and os.pread(file.fileno(), 1, after) == b"\0":
+                break  # A power cut leaves zeros, which may start within this record.
             if kind == _CHUNK:
                 first, last, _, _ = _CHUNK_HEAD.unpack(file.read(_CHUNK_HEAD.size))
                 self._blocks.append((first, offset, after - offset))

@@ -29,9 +29,11 @@ _FRAMES_PER_SAMPLE = 10
 class _Camera:
     """One camera's thread, and its clip in a file without a name, which no kill leaves behind."""
 
-    def __init__(self, view: View, rate: float, folder: Path, resources: ExitStack) -> None:
+    def __init__(
+        self, view: View, rate: float, folder: Path, lossy: bool, resources: ExitStack
+    ) -> None:
         self.file = resources.enter_context(TemporaryFile(dir=folder))  # noqa: SIM115
-        self._encoder = ClipEncoder(self.file, rate, view.height, view.width)
+        self._encoder = ClipEncoder(self.file, rate, view.height, view.width, lossy)
         resources.callback(self._discard)
         self._thread = ThreadPoolExecutor(1)
         self._jobs: deque[Future[None]] = deque()
@@ -68,10 +70,10 @@ class _Camera:
 class EpisodeStream:
     """An episode in the making, with its clips in `folder`. Always `close` it."""
 
-    def __init__(self, embodiment: Embodiment, folder: Path) -> None:
+    def __init__(self, embodiment: Embodiment, folder: Path, lossy: bool) -> None:
         self._resources = ExitStack()
         self._cameras = {
-            view.name: _Camera(view, embodiment.rate, folder, self._resources)
+            view.name: _Camera(view, embodiment.rate, folder, lossy, self._resources)
             for view in embodiment.views
         }
         self._state, self._action, self._expert = array("f"), array("f"), array("B")

@@ -23,6 +23,7 @@ _OPTIONS = {
     "colorspace": "smpte170m",
     "color_range": "tv",
 }
+_LOSSY_QP = "18"
 
 
 def _frame_rate(rate: float) -> Fraction:
@@ -32,9 +33,12 @@ def _frame_rate(rate: float) -> Fraction:
 class ClipEncoder:
     """Writes RGB frames (height, width, 3), one at a time, to `file` as an MP4 at `rate` Hz."""
 
-    def __init__(self, file: IO[bytes], rate: float, height: int, width: int) -> None:
+    def __init__(
+        self, file: IO[bytes], rate: float, height: int, width: int, lossy: bool = False
+    ) -> None:
+        options = _OPTIONS | {"qp": _LOSSY_QP} if lossy else _OPTIONS
         self._container = av.open(file, "w", format="mp4")
-        stream = self._container.add_stream("libx264", _frame_rate(rate), options=_OPTIONS)
+        stream = self._container.add_stream("libx264", _frame_rate(rate), options=options)
         assert isinstance(stream, av.VideoStream)
         stream.height, stream.width, stream.pix_fmt = height, width, PIXEL_FORMAT
         stream.codec_context.thread_count = 1

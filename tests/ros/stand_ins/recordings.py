@@ -57,7 +57,9 @@ def twist(speed, turn, stamp=None):
 
 def odometry(stamp, speed, turn):
     origin = make("geometry_msgs/Point", 0, 0, 0), make("geometry_msgs/Quaternion", 0, 0, 0, 1)
-    pose = make("geometry_msgs/PoseWithCovariance", make("geometry_msgs/Pose", *origin), np.zeros(36))
+    pose = make(
+        "geometry_msgs/PoseWithCovariance", make("geometry_msgs/Pose", *origin), np.zeros(36)
+    )
     moving = make("geometry_msgs/TwistWithCovariance", twist(speed, turn), np.zeros(36))
     return make("nav_msgs/Odometry", header(stamp), "", pose, moving)
 
