@@ -1,8 +1,11 @@
 """The command that reruns a bag."""
 
+import shlex
+import sys
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -10,6 +13,9 @@ from abot_cli.converting import Actions
 from abot_cli.learning import Mode
 from abot_cli.output import AsJson, progress_bar, show
 from abot_core.errors import AbotError
+
+if TYPE_CHECKING:
+    from abot_policy.replay.replay import Replay
 
 _AS_CONVERT = "As in abot convert."
 
@@ -29,6 +35,9 @@ def replay(
         tuple[float, float] | None,
         Option(metavar="FROM TO", help="Keep pictures only between these seconds of the report."),
     ] = None,
+    realtime: Annotated[
+        bool, Option("--realtime", help="Run at the recording's speed, and publish for RViz.")
+    ] = False,
     instruction: Annotated[str, Option(help="The instruction of every episode.")] = "",
     instruction_topic: Annotated[str, Option(help=_AS_CONVERT)] = "",
     episode_topic: Annotated[str, Option(help=_AS_CONVERT)] = "",
@@ -61,7 +70,7 @@ def replay(
         open_replay(bag, checkpoint, robot, chosen, conversion, focus or EVERYTHING) as running,
         progress_bar("Replaying", running.recording.steps) as progress,
     ):
-        for done, _ in enumerate(running.run(), 1):
+        for done, _ in enumerate(_in_time(running, robot) if realtime else running.run(), 1):
             progress(done)
     summary = summarise(running)
     write_report(running, summary, bag.resolve().name, out)
@@ -69,6 +78,25 @@ def replay(
         show({"report": str(out), **summary}, as_json)
     else:
         print(*_lines(summary), f"The report is {out}", sep="\n")
+
+
+def _in_time(running: "Replay", robot: str) -> Iterator[object]:
+    from abot_cli.interfaces import provide_interfaces
+    from abot_cli.network import join_user_network
+    from abot_core.graph import rviz_configuration
+    from abot_policy.replay.opening import find_robot
+    from abot_policy.replay.viewer import rviz_arguments
+
+    described = find_robot(robot, running.embodiment)
+    provide_interfaces()
+    join_user_network()
+    from abot_policy.replay.screen import Screen
+    from abot_policy.task_client import Client
+
+    command = ["rviz2", *rviz_arguments(rviz_configuration(robot or described.name))]
+    print(f"To watch, run: {shlex.join(command)}", file=sys.stderr)
+    with closing(Client()) as client:
+        yield from Screen(client.node, described).play(running)
 
 
 def _lines(summary: Mapping[str, Any]) -> Iterator[str]:

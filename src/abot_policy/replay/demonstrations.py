@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, cast
 
 from abot_core.bags.actions import Mode
@@ -64,8 +63,7 @@ class _Outlines(Episodes):
     """Decides as a conversion does, and notes each episode in place of writing it."""
 
     def __init__(self, robot: Robot, max_gap: float, report: Report) -> None:
-        super().__init__(cast(Any, self), Path(), robot.embodiment, max_gap, report)
-        self._new_stream = cast(Any, _Outline)
+        super().__init__(cast(Any, self), cast(Any, _Outline), robot.rate, max_gap, report)
         self.found: list[tuple[int, int, Episode]] = []
         """The first stamp (ns) and the number of steps of each."""
 

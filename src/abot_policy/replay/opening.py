@@ -7,6 +7,7 @@ from pathlib import Path
 
 from abot_core import graph
 from abot_core.bags.reader import Bag
+from abot_core.embodiment import Embodiment
 from abot_core.end_effector.fit import fit_policy
 from abot_core.errors import AbotError
 from abot_core.policy import Mode, Policy
@@ -63,15 +64,17 @@ def open_replay(
         if own:
             recording = RecordedRun(bag, embodiment, instruction)
         else:
-            if not described:
-                embodiment.require_fit((described := shipped_robot(embodiment.name)).embodiment)
-            recording = Demonstrations(bag, described, conversion)
+            recording = Demonstrations(bag, find_robot(robot, embodiment), conversion)
         yield Replay(recording, list(zip(checkpoints, policies, strict=True)), focus)
 
 
-def shipped_robot(name: str) -> Robot:
-    """The shipped robot that a checkpoint names. That name is never taken as a path."""
+def find_robot(given: str, trained: Embodiment) -> Robot:
+    """The robot that is `given`, or else the shipped one that a checkpoint names."""
+    if given:
+        return load_robot(given)
+    # A checkpoint's text is never taken as a path.
     files = {file.stem: file for file in (ROOT / "config" / "robots").glob("*.yaml")}
-    if name not in files:
-        raise AbotError(f"Pass --robot with the robot file of '{name}'.")
-    return load_robot(files[name])
+    if trained.name not in files:
+        raise AbotError(f"Pass --robot with the robot file of '{trained.name}'.")
+    trained.require_fit((robot := load_robot(files[trained.name])).embodiment)
+    return robot

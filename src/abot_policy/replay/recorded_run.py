@@ -153,7 +153,7 @@ class RecordedRun:
         elif task.steps and task.episode:
             task.episode.rests = rests
             if 0 not in task.steps:
-                begin = min(task.chunks, default=stamps[0])
+                begin = min(task.chunks.keys() & stamps, default=stamps[0])
                 task.steps = {n: step for n, step in task.steps.items() if step.stamp >= begin}
                 self.findings.notes.append(
                     "The recording began during a task, whose chunks therefore differ."

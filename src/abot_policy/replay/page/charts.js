@@ -37,7 +37,7 @@ class Chart {
         if (Number.isFinite(value)) [low, high] = [Math.min(low, value), Math.max(high, value)];
     if (low > high) [low, high] = [0, 0];
     const pad = Math.max(0.06 * (high - low), 1e-3 * Math.max(Math.abs(high), 1));
-    [low, high] = [this.fromZero ? 0 : low - pad, high + pad];
+    [low, high] = [low - pad, high + pad];
     const inner = [width - MARGIN.left - MARGIN.right, height - MARGIN.top - MARGIN.bottom];
     this.x = (time) => MARGIN.left + ((time - start) / (end - start)) * inner[0];
     this.y = (value) => MARGIN.top + ((high - value) / (high - low)) * inner[1];

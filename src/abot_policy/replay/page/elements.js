@@ -16,7 +16,11 @@ function element(tag, className, ...children) {
   return made;
 }
 
-const figure = (value) => (Number.isFinite(value) ? String(Number(value.toPrecision(3))) : "none");
+function figure(value) {
+  if (!Number.isFinite(value)) return "none";
+  return value && value < 1e-4 ? value.toExponential(1) : String(Number(value.toPrecision(3)));
+}
+
 const clock = (seconds) => `${seconds.toFixed(data.rate > 10 ? 2 : 1)} s`;
 const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 

@@ -14,18 +14,19 @@ function writeHeader() {
   byId("facts").append([...facts, clock(summary.seconds)].join(" · "));
   if (summary.recorded_chunks || stop)
     byId("facts").append(
-      " · ", element("span", "stop", count(stop, "stop")),
-      " · ", element("span", "limit", count(limit, "limited span")),
-      " · ", element("span", "late", count(late, "late chunk")),
+      " · ", element("span", stop && "stop", count(stop, "stop")),
+      " · ", element("span", limit && "limit", count(limit, "limited span")),
+      " · ", element("span", late && "late", count(late, "late chunk")),
     );
   summary.checkpoints.forEach((result, k) => {
-    const same = `${result.identical_chunks} of the ${summary.recorded_chunks} recorded came again`;
-    let text = `: ${count(result.chunks, "chunk")}.`;
-    if (summary.recorded_chunks) text += ` ${same}, bit for bit.`;
+    const same = `${result.identical_chunks} of the ${summary.recorded_chunks} recorded chunks`;
+    let text = `: planned ${count(result.chunks, "chunk")}.`;
+    if (summary.recorded_chunks) text = `: ${same} came again, bit for bit.`;
     if (result.not_finite_chunks) text += ` Not finite: ${result.not_finite_chunks}.`;
     const name = element("b", CLASSES[k], `${LABELS[k]}, ${result.checkpoint}`);
     byId("verdicts").append(element("li", "", name, text));
   });
+  byId("own").hidden = !summary.recorded_chunks;
   for (const note of summary.notes) byId("notes").append(element("li", "", note));
 }
 

@@ -1,0 +1,9 @@
+"""A bag through a policy, at the speed of the recording. No robot is moved."""
+
+from abot_policy.replay.launching import replay_launch
+from launch import LaunchDescription
+
+
+def generate_launch_description() -> LaunchDescription:
+    """Arguments: bag, checkpoint, robot, mode, instruction, actions, out, rviz."""
+    return replay_launch()
