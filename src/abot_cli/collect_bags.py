@@ -35,7 +35,7 @@ def collect_bags(
 
     with ExitStack() as stack:
         interrupt = stack.enter_context(deferred_interrupts())
-        rehearsals = run_episodes(partial(Rehearser, task, seed), episodes, max(workers - 1, 1))
+        rehearsals = run_episodes(partial(Rehearser, task, seed), episodes, workers)
         stack.enter_context(closing(rehearsals))
         world = stack.enter_context(closing(World(task)))
         stack.enter_context(private_network())

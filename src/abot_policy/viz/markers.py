@@ -23,7 +23,7 @@ _AT_MIN, _AT_MAX = np.array([1.0, 0.2, 0.1]), np.array([0.2, 0.9, 0.3])
 
 def draw(outlook: Outlook | None, mobile: bool, lines: Sequence[str]) -> Any:
     """The MarkerArray with `lines` of text above the robot, which may not have been seen yet."""
-    text = _marker("status", Marker.TEXT_VIEW_FACING, 0.0, _WHITE)
+    text = _marker("status", Marker.TEXT_VIEW_FACING, 0.02, _WHITE)  # The width of a space.
     wrapped = (row for line in lines for row in textwrap.wrap(line[:1000], 44, max_lines=3))
     text.text = "\n".join(wrapped).encode("ascii", "replace").decode()  # RViz's font has no more.
     text.scale.z, markers = 0.05, [text]
