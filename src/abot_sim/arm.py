@@ -9,6 +9,8 @@ from abot_core.embodiment import Floats
 
 HOME = np.array([0.47, 0.0, 0.22])
 """Where the tool waits and carries, in the `arm_base` frame (m). Table tops are at z = 0."""
+OPEN = 0.055
+"""From the tool's centre to a pad of the open gripper (m)."""
 
 
 class Arm:

@@ -18,18 +18,20 @@ MAX_ATTEMPTS = 20
 
 
 class _Collector:
-    def __init__(self, task: str, seed: int) -> None:
-        self._env, self._seed = Env(task), seed
+    def __init__(self, tasks: list[str], seed: int) -> None:
+        self._envs, self._seed = [Env(task) for task in tasks], seed
 
     def run(self, index: int) -> EncodedEpisode:
+        env = self._envs[index % len(self._envs)]
         for attempt in range(MAX_ATTEMPTS):
-            episode = demonstrate(self._env, demonstration_seed(self._seed, index, attempt))
+            episode = demonstrate(env, demonstration_seed(self._seed, index, attempt))
             if episode is not None:
-                return encode_episode(episode, self._env.embodiment)
+                return encode_episode(episode, env.embodiment)
         raise AbotError(f"The expert failed {MAX_ATTEMPTS} times in a row at episode {index}.")
 
     def close(self) -> None:
-        self._env.close()
+        for env in self._envs:
+            env.close()
 
 
 def collect(
@@ -42,10 +44,16 @@ def collect(
 ) -> None:
     """Write `episodes` successful demonstrations to `out`, the same for any number of workers.
 
+    `task` is a name, or several of one robot with commas between them, which then take turns.
     `progress` gets the number of episodes written so far.
     """
-    embodiment = load_robot(find_task(task).robot).embodiment
-    results = run_episodes(partial(_Collector, task, seed), episodes, workers)
+    tasks = [name.strip() for name in task.split(",")]
+    robots = {name: find_task(name).robot for name in tasks}
+    if len(set(robots.values())) > 1:
+        listed = ", ".join(f"{name} uses {robot}" for name, robot in robots.items())
+        raise AbotError(f"A dataset holds one robot, but {listed}.")
+    embodiment = load_robot(robots[tasks[0]]).embodiment
+    results = run_episodes(partial(_Collector, tasks, seed), episodes, workers)
     with DatasetWriter(out, embodiment) as writer, closing(results):
         for done, encoded in enumerate(results, 1):
             writer.add(encoded)

@@ -9,7 +9,6 @@ import numpy as np
 
 from abot_core.policy import Chunk, Observation, Policy
 from abot_sim.env import Env
-from abot_sim.task import CUBES
 from abot_sim.tasks import find_task
 from abot_sim.workers import run_episodes
 
@@ -74,7 +73,7 @@ class _Evaluator:
         self, make_policy: Callable[[], Policy], task: str, seed: int, blind: bool, each: bool
     ) -> None:
         self._env, self._policy, self._seed, self._blind = Env(task), make_policy(), seed, blind
-        self._targets = range(len(CUBES)) if each else [None]
+        self._targets = range(self._env.world.task.targets) if each else [None]
 
     def run(self, index: int) -> list[EpisodeResult]:
         return [

@@ -1,5 +1,7 @@
 """The things that tasks are made of. Lengths are in metres."""
 
+from collections.abc import Sequence
+
 import mujoco
 import numpy as np
 
@@ -11,7 +13,13 @@ COLOURS = {
     "blue": (0.05, 0.15, 1.0, 1.0),
     "yellow": (1.0, 0.9, 0.0, 1.0),
     "purple": (0.8, 0.1, 0.9, 1.0),
+    "white": (1.0, 1.0, 1.0, 1.0),
+    "brown": (0.4, 0.15, 0.0, 1.0),
+    "grey": (0.75, 0.75, 0.75, 1.0),
+    "slate": (0.6, 0.6, 0.6, 1.0),
 }
+HIDDEN = (0.0, 0.0, 0.0, 0.0)
+TABLE_HEIGHT = 0.12
 CUBE_HALF = 0.025
 _BOX = mujoco.mjtGeom.mjGEOM_BOX
 
@@ -26,7 +34,9 @@ def add_cube(spec: mujoco.MjSpec, name: str) -> None:
     )
 
 
-def add_table(spec: mujoco.MjSpec, name: str, radius: float, height: float) -> None:
+def add_table(
+    spec: mujoco.MjSpec, name: str, radius: float, height: float, colour: str = "grey"
+) -> None:
     """A round table with its origin on the floor. A prism gives a cube four steady contacts."""
     angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)
     corners = [(radius * np.cos(a), radius * np.sin(a), z) for a in angles for z in (0, height)]
@@ -34,7 +44,7 @@ def add_table(spec: mujoco.MjSpec, name: str, radius: float, height: float) -> N
     spec.worldbody.add_body(name=name, mocap=True).add_geom(
         type=mujoco.mjtGeom.mjGEOM_MESH,
         meshname=name,
-        rgba=[0.75, 0.75, 0.75, 1],
+        rgba=COLOURS[colour],
         contype=FURNITURE,
         conaffinity=0,
     )
@@ -56,3 +66,31 @@ def add_container(spec: mujoco.MjSpec, colour: str, half: float, height: float) 
             contype=FURNITURE,
             conaffinity=0,
         )
+
+
+def add_disc(
+    spec: mujoco.MjSpec, name: str, colour: str, radius: float, height: float = 0.002
+) -> None:
+    """A disc that nothing collides with, with its origin at the centre of its bottom."""
+    body = spec.worldbody.add_body(name=name, mocap=True)
+    add_shape(body, name, "cylinder", colour, (radius, height / 2, 0), (0, 0, height / 2))
+
+
+def add_shape(
+    body: mujoco.MjsBody,
+    name: str,
+    shape: str,
+    colour: str,
+    size: Sequence[float],
+    position: Sequence[float] = (0, 0, 0),
+) -> None:
+    """A geom that is only seen. `shape` and `size` (3,) are as in MuJoCo's XML."""
+    body.add_geom(
+        name=name,
+        type=getattr(mujoco.mjtGeom, f"mjGEOM_{shape.upper()}"),
+        size=size,
+        pos=position,
+        rgba=COLOURS[colour],
+        contype=0,
+        conaffinity=0,
+    )

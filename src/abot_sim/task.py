@@ -1,18 +1,17 @@
-"""What the tasks share: the named one of two cubes goes into a container."""
+"""What a task provides: a scene, a judge, and the law and the mistakes of its expert."""
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Generic, Literal, TypeVar
 
 import mujoco
 import numpy as np
 
 from abot_core.embodiment import Floats
 from abot_core.errors import AbotError
-from abot_sim.props import COLOURS, CUBE_HALF, add_container, add_cube
-
-CUBES = ("cube_0", "cube_1")
+from abot_sim.skills import Hand, Move
 
 
 @dataclass(frozen=True)
@@ -22,115 +21,135 @@ class Progress:
     stages_done: int = 0
     success: bool = False
     failed: bool = False
+    completed: bool = False
+    """The motions were carried through, to the right end or to a wrong one."""
 
 
 @dataclass(frozen=True)
-class Situation:
-    """True positions (3,) in the `arm_base` frame, in metres. For experts, never for policies."""
+class Burst:
+    """A kind of mistake, and the random numbers that stay the same while it lasts."""
 
-    tool: Floats
-    cube: Floats
-    other: Floats
-    container: Floats
-    finger: float
-    """Measured distance from the tool's centre to a pad."""
-    gripped: bool
-    """The named cube is between the pads, and they are no wider than its diagonal."""
-    over_container: bool
-    """The named cube is in or above the named container."""
+    kind: str
+    noise: Floats
+    """(channels,), normal and clipped to 2."""
+    rare: bool
+    astray: float
+    """From 0.2 to 1: how far toward a wrong object a detour leads."""
+
+    def misplace(self, now: Hand, point: Floats) -> Floats:
+        """`point` (3,), moved sideways by more the further it is from the tool."""
+        spread = 0.025 + 0.2 * math.dist(point[:2], now.tool[:2])
+        moved: Floats = point + spread * np.append(self.noise[:2], 0)
+        return moved
 
 
-class Task(ABC):
-    """Adds its props to a robot's specification, then lays out and judges episodes."""
+Blunder = Move | Literal["drift", "let_go"] | None
+"""What a burst does in a step. With None, it leaves the step to the expert."""
+S = TypeVar("S", bound=Hand)
+
+
+class Task(ABC, Generic[S]):
+    """Adds its props to a robot's specification, then lays out and judges episodes.
+
+    The robot starts at the world's origin, facing +x. `S` is what the expert knows.
+    """
 
     robot: ClassVar[str]
     stages: ClassVar[tuple[str, ...]]
     max_steps: ClassVar[int]
+    targets: ClassVar[int]
+    """How many equally likely goals a scene has: cubes to name, or answers to remember."""
     wordings: ClassVar[tuple[str, ...]]
-    containers: ClassVar[tuple[str, ...]]
-    """Their colours, which are also their body names."""
-    container_half: ClassVar[float]
-    container_height: ClassVar[float]
+    rewordings: ClassVar[tuple[str, ...]]
+    """For evaluation only. No demonstration uses them."""
+    mistakes: ClassVar[Mapping[str, tuple[float, int, int]]]
+    """For each kind of burst: its probability, and its fewest and most steps."""
+    opening_detour: ClassVar[tuple[int, int] | None] = None
+    """The fewest and most steps of a detour with which a demonstration may begin."""
+    guess: ClassVar[tuple[int, int] | None] = None
+    """The same for a guess, which may begin when the expert starts `deciding`."""
 
     def __init__(self, spec: mujoco.MjSpec) -> None:
-        for name in CUBES:
-            add_cube(spec, name)
-        for colour in self.containers:
-            add_container(spec, colour, self.container_half, self.container_height)
         self._furnish(spec)
         self.model = spec.compile()
         self.data = mujoco.MjData(self.model)
-        self.cube, self.other = CUBES
-        self.container = self.containers[0]
+        self.target = 0
+        self.subjects: Mapping[str, str] = {}
+        """What fills the fields of a wording in this episode."""
         self._progress = Progress()
 
-    def _furnish(self, spec: mujoco.MjSpec) -> None:  # noqa: B027
-        """Add any props besides the cubes and the containers."""
+    @abstractmethod
+    def _furnish(self, spec: mujoco.MjSpec) -> None:
+        """Add the props."""
 
     @abstractmethod
     def _lay_out(self, rng: np.random.Generator) -> None:
-        """Place every prop."""
+        """Place the props and forget the last episode. The target is not drawn yet."""
 
     @abstractmethod
-    def _arrived(self, now: Situation) -> bool:
-        """Whether the first stage is complete."""
+    def _set_target(self) -> None:
+        """Show or name `target`."""
+
+    @abstractmethod
+    def _judge(self, done: int) -> Progress:
+        """The progress now, given that `done` stages were complete before."""
+
+    @abstractmethod
+    def situation(self) -> S:
+        """The true state, for experts and never for policies."""
+
+    @abstractmethod
+    def solve(self, now: S, command: Floats) -> Move:
+        """The expert's move, given the last executed action (channels,)."""
+
+    @abstractmethod
+    def blunder(self, burst: Burst, now: S, command: Floats) -> Blunder:
+        """What `burst` does in place of `solve`."""
+
+    def deciding(self, now: S) -> bool:
+        """Whether the expert's move depends on something that it must remember."""
+        return False
+
+    def update(self) -> None:
+        """Let props such as buttons react. The world calls it as time passes."""
 
     def reset(self, rng: np.random.Generator, target: int | None) -> str:
-        """Draw a scene, and return the instruction for cube `target` (None draws that too)."""
-        if target not in (None, *range(len(CUBES))):
-            raise AbotError(f"No target {target!r}. Valid targets: 0, 1.")
+        """Draw a scene, and return the instruction for `target` (None draws that too)."""
+        if target not in (None, *range(self.targets)):
+            valid = ", ".join(map(str, range(self.targets)))
+            raise AbotError(f"No target {target!r}. Valid targets: {valid}.")
         self._lay_out(rng)
-        colours = rng.permutation(["red", "green", "blue"])
-        for name, colour in zip(CUBES, colours, strict=False):
-            self.model.geom(name).rgba = COLOURS[colour]
-        self.container = str(rng.choice(self.containers))
         wording = str(rng.choice(self.wordings))
-        index = int(rng.integers(len(CUBES))) if target is None else target
-        self.cube, self.other = CUBES[index], CUBES[1 - index]
+        self.target = int(rng.integers(self.targets)) if target is None else target
+        self._set_target()
         self._progress = Progress()
-        return wording.format(cube=colours[index], container=self.container)
-
-    def situation(self) -> Situation:
-        """The present state."""
-        arm = self.data.body("arm_base")
-        names = ("tool", self.cube, self.other, self.container)
-        points = np.array([self.data.body(name).xpos for name in names])
-        tool, cube, other, container = (points - arm.xpos) @ arm.xmat.reshape(3, 3)
-        finger = float(self.data.joint("gripper").qpos[0])
-        gripped = math.dist(tool, cube) < 0.04 and 0.7 * CUBE_HALF < finger < 1.6 * CUBE_HALF
-        over = self._within(self.cube, self.container, math.inf)
-        return Situation(tool, cube, other, container, finger, gripped, over)
+        return wording.format_map(self.subjects)
 
     def progress(self) -> Progress:
         """Judge the present state. Stages are only seen if this is called while they hold."""
-        if self._progress.success or self._progress.failed:
-            return self._progress
-        now, rim = self.situation(), self.container_height
-        carried = now.gripped and now.cube[2] > 2 * CUBE_HALF
-        reached = (self._arrived(now), carried, now.gripped and now.over_container, False)
-        done = self._progress.stages_done
-        while reached[done]:
-            done += 1
-        inside = [name for name in self.containers if self._within(self.cube, name, rim)]
-        success = self.container in inside and not now.gripped
-        dropped = now.cube[2] < -CUBE_HALF and not now.over_container
-        misplaced = bool(inside) and self.container not in inside and not now.gripped
-        if dropped or misplaced or self._within(self.other, self.container, rim):
-            self._progress = Progress(done, failed=True)
-        else:
-            self._progress = Progress(len(self.stages) if success else done, success)
+        if not (self._progress.success or self._progress.failed):
+            self._progress = self._judge(self._progress.stages_done)
         return self._progress
 
-    def _within(self, cube: str, container: str, height: float) -> bool:
-        box = self.data.body(container)
-        x, y, z = (self.data.body(cube).xpos - box.xpos) @ box.xmat.reshape(3, 3)
-        return bool(max(abs(x), abs(y)) < self.container_half and z < height)
+    def _locate(self, *bodies: str) -> Floats:
+        """Positions (bodies, 3) in the `arm_base` frame."""
+        arm = self.data.body("arm_base")
+        points = np.array([self.data.body(name).xpos for name in bodies])
+        located: Floats = (points - arm.xpos) @ arm.xmat.reshape(3, 3)
+        return located
+
+    def _finger(self) -> float:
+        return float(self.data.joint("gripper").qpos[0])
 
     def _place(self, name: str, xy: Floats, z: float, yaw: float) -> None:
         """Put a prop at a pose in the world frame."""
         position, turn = (*xy, z), (math.cos(yaw / 2), 0, 0, math.sin(yaw / 2))
-        if name in CUBES:
+        if (index := self.model.body(name).mocapid[0]) < 0:
             self.data.joint(name).qpos = (*position, *turn)
         else:
-            index = self.model.body(name).mocapid[0]
             self.data.mocap_pos[index], self.data.mocap_quat[index] = position, turn
+
+
+def towards(bearing: float) -> Floats:
+    """The horizontal unit vector (2,) at `bearing` rad to the left of +x."""
+    return np.array([math.cos(bearing), math.sin(bearing)])

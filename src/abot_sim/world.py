@@ -49,9 +49,10 @@ class World:
         self.reset(0)
 
     def reset(self, seed: int | SeedSequence, target: int | None = None) -> str:
-        """Lay out the scene of `seed`, and return the instruction that names cube `target`.
+        """Lay out the scene of `seed`, and return the instruction.
 
-        `target` is 0 or 1, or None to let the seed choose. Time and odometry restart at zero.
+        `target` is the cube to name or the answer to show, from 0, or None to let the seed choose.
+        Time and odometry restart at zero.
         """
         rng = np.random.default_rng(seed if isinstance(seed, SeedSequence) else scene_seed(seed))
         mujoco.mj_resetData(self.model, self.data)
@@ -92,6 +93,7 @@ class World:
         self._owed -= steps * self.timestep
         before = self.data.qpos[self._wheel_angles]
         mujoco.mj_step(self.model, self.data, steps)
+        self.task.update()
         mujoco.mj_kinematics(self.model, self.data)  # A step leaves the poses of the one before.
         distance, turn = (self._to_twist @ (self.data.qpos[self._wheel_angles] - before)).tolist()
         x, y, yaw = self._pose

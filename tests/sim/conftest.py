@@ -3,10 +3,9 @@ from collections.abc import Iterator
 import pytest
 
 from abot_sim.env import Env
-from abot_sim.tasks import TASKS
 
 
-@pytest.fixture(scope="module", params=list(TASKS))
+@pytest.fixture(scope="module", params=["fetch", "pick_place"])
 def env(request: pytest.FixtureRequest) -> Iterator[Env]:
     env = Env(request.param)
     yield env

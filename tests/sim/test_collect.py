@@ -3,11 +3,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from abot_core.dataset import Dataset
 from abot_core.errors import AbotError
 from abot_sim.collect import collect
 from abot_sim.demonstration import demonstrate
 from abot_sim.env import Env
 from abot_sim.seeds import demonstration_seed, scene_seed
+from abot_sim.tasks import TASKS
 
 
 def test_the_expert_recovers_from_bursts(env: Env) -> None:
@@ -53,3 +55,18 @@ def test_bad_numbers_leave_no_dataset(
     with pytest.raises(AbotError, match="must be"):
         collect("fetch", episodes, seed, tmp_path / "data", workers, None)
     assert not list(tmp_path.glob("data/*"))
+
+
+def test_several_tasks_take_turns(tmp_path: Path) -> None:
+    collect("press_count, put_back", 3, 0, tmp_path)
+    instructions = [episode.instruction for episode in map(Dataset(tmp_path).episode, range(3))]
+    for instruction, task in zip(
+        instructions, ["press_count", "put_back", "press_count"], strict=True
+    ):
+        assert instruction in TASKS[task].wordings
+
+
+def test_tasks_of_two_robots_are_refused(tmp_path: Path) -> None:
+    with pytest.raises(AbotError, match="pick_place uses sim_arm"):
+        collect("fetch,pick_place", 2, 0, tmp_path / "data")
+    assert not (tmp_path / "data").exists()
