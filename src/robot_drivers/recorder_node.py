@@ -63,7 +63,9 @@ class RecorderNode(Node):  # type: ignore[misc]
         for topic, (kind, qos) in topics.items():
             latched = qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
             self._bag.add(topic, type_name(kind), types, latched)
-            events = SubscriptionEventCallbacks(message_lost=partial(self._on_lost, topic))
+            # DDS counts what a latched topic said before we came as lost.
+            on_lost = None if latched else partial(self._on_lost, topic)
+            events = SubscriptionEventCallbacks(message_lost=on_lost)
             self._inputs[topic] = polled.subscribe(
                 self, kind, topic, qos, raw=True, event_callbacks=events
             )
@@ -94,7 +96,7 @@ class RecorderNode(Node):  # type: ignore[misc]
             self._bag.close()
             super().destroy_node()
         if self._lost:
-            raise AbotError(f"{self._bag.path} is incomplete. {self._losses()}")
+            self.get_logger().warning(f"{self._bag.path} is incomplete. {self._losses()}")
         self.get_logger().info(f"{self._bag.path} holds {self._count} messages.")
 
     def _batch(self) -> None:
