@@ -42,6 +42,7 @@ def add_table(
     corners = [(radius * np.cos(a), radius * np.sin(a), z) for a in angles for z in (0, height)]
     spec.add_mesh(name=name, uservert=np.ravel(corners))
     spec.worldbody.add_body(name=name, mocap=True).add_geom(
+        name=name,
         type=mujoco.mjtGeom.mjGEOM_MESH,
         meshname=name,
         rgba=COLOURS[colour],

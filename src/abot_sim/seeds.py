@@ -15,6 +15,12 @@ def demonstration_seed(seed: int, episode: int, attempt: int) -> SeedSequence:
     return _stream(seed, 1, episode, attempt)
 
 
+def variation_seed(scene: int | SeedSequence, variation: int) -> SeedSequence:
+    """The stream of one variation of a scene."""
+    parent = scene if isinstance(scene, SeedSequence) else scene_seed(scene)
+    return SeedSequence(parent.entropy, spawn_key=(*parent.spawn_key, variation))
+
+
 def _stream(seed: int, *key: int) -> SeedSequence:
     if not 0 <= seed < 2**64:
         raise AbotError(f"A seed must be between 0 and 2^64 - 1, not {seed}.")

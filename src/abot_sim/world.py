@@ -57,15 +57,22 @@ class World:
         rng = np.random.default_rng(seed if isinstance(seed, SeedSequence) else scene_seed(seed))
         mujoco.mj_resetData(self.model, self.data)
         posture = self.arm.solve(HOME + rng.uniform(-0.03, 0.03, 3)) + rng.uniform(-0.04, 0.04, 6)
+        instruction = self.task.reset(rng, target)
+        self.start_from(posture)
+        self._pose = (0.0, 0.0, 0.0)
+        self._owed = 0.0
+        return instruction
+
+    def start_from(self, posture: Floats, x: float = 0, y: float = 0, yaw: float = 0) -> None:
+        """Just after a reset: set the arm's joints (6,), and a mobile base's pose (m, rad)."""
         start = dict(zip(self._servos, (*posture, self.robot.joints[-1].max), strict=True))
         for name, position in {**start, "gripper_mimic": start["gripper"]}.items():
             self.data.joint(name).qpos = position
         self.set_targets(start)
-        instruction = self.task.reset(rng, target)
+        if self.robot.base:
+            pose = self.data.joint("base").qpos
+            pose[:2], pose[3:] = (x, y), (math.cos(yaw / 2), 0, 0, math.sin(yaw / 2))
         mujoco.mj_forward(self.model, self.data)
-        self._pose = (0.0, 0.0, 0.0)
-        self._owed = 0.0
-        return instruction
 
     @property
     def time(self) -> float:

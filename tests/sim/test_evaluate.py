@@ -1,3 +1,6 @@
+from pathlib import Path
+
+import av
 import numpy as np
 import pytest
 
@@ -69,6 +72,24 @@ def test_an_idle_policy_runs_out_of_time(solution: Floats) -> None:
     report = evaluate(lambda: Replay(solution[:1]), "pick_place", 2, 7)
     assert [(result.seed, result.steps) for result in report.results] == [(7, 200), (8, 200)]
     assert set(report.stages.values()) == {0}
+    assert (report.timed_out, report.first_failure["reach_cube"]) == (2, 2)
+    assert (report.completed_rate, report.median_seconds) == (0, None)
+
+
+def test_only_failed_runs_are_filmed(solution: Floats, tmp_path: Path) -> None:
+    report = evaluate(
+        lambda: Replay(solution), "pick_place", 1, 7, each_object=True, videos=tmp_path
+    )
+    won, lost = report.results
+    assert lost.completed
+    assert report.median_seconds == won.steps / 10
+    (video,) = tmp_path.iterdir()
+    stage = next(name for name, count in report.first_failure.items() if count)
+    assert video.name == f"pick_place-seed7-target1-{stage}.mp4"
+    with av.open(str(video)) as file:
+        assert [(f.width, f.height) for f in file.decode()] == [(512, 256)] * (lost.steps + 1)
+    with pytest.raises(AbotError, match="not an empty folder"):
+        evaluate(lambda: Replay(solution), "pick_place", 1, 7, videos=tmp_path)
 
 
 def test_a_policy_for_another_robot_is_refused(fetch: Env, solution: Floats) -> None:

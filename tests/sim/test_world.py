@@ -69,7 +69,10 @@ def test_commands_are_limited(fetch: Env) -> None:
     start, _ = fetch.reset(0)
     observation, executed = fetch.step(np.array([-5.0, 5.0, *[9.0] * 6, -1.0]))
     np.testing.assert_allclose(executed[:2], [-0.5, 0.5])
-    np.testing.assert_allclose(executed[2:] - start.state[2:], [0.15] * 6 + [-0.02], atol=1e-6)
+    # The arm slows down as a whole, until its fastest joint is at the limit.
+    room = np.array([joint.max for joint in fetch.world.robot.joints[:6]]) - start.state[2:8]
+    moved = [*(0.15 * room / room.max()), -0.02]
+    np.testing.assert_allclose(executed[2:] - start.state[2:], moved, atol=1e-6)
     assert -0.16 < observation.state[0] < -0.1
 
 
