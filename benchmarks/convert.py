@@ -11,6 +11,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -117,14 +118,21 @@ def write_with_lerobot(out: str, case: str, steps: str, mode: str) -> None:
     encoder = RGBEncoderConfig(**codec, extra_options={"qp": 18 * lossy, "bf": 0})
     streaming = {"streaming_encoding": True, "encoder_drop_on_full": False}
     options = streaming if mode == "streaming" else {"image_writer_threads": 4}
-    began = time.perf_counter()
+    began, spent = time.perf_counter(), sum(os.times()[:4])
     dataset = LeRobotDataset.create("a/b", rate, features, out, rgb_encoder=encoder, **options)
     for step in range(int(steps)):
         images = {key: frames[(step * 30 // rate + 20 * n) % CYCLE] for n, key in enumerate(keys)}
         dataset.add_frame({**vectors, **images, "task": "wave"})
     dataset.save_episode()
     dataset.finalize()
-    print(json.dumps({"seconds": time.perf_counter() - began}))
+    print(json.dumps({"wall": time.perf_counter() - began, "cpu": sum(os.times()[:4]) - spent}))
+
+
+def discard(dataset: Path) -> float:
+    """Delete a dataset, and give the size (MB) that its video had."""
+    size = sum(file.stat().st_size for file in dataset.rglob("*.mp4"))
+    shutil.rmtree(dataset)
+    return size / 2**20
 
 
 def main() -> None:
@@ -136,22 +144,28 @@ def main() -> None:
     parser.add_argument("--case", nargs="*", default=CASES)
     parser.add_argument("--images", nargs="+", default=["raw", "jpeg"], choices=["raw", "jpeg"])
     args = parser.parse_args()
-    out = args.folder / "dataset"
+    args.folder.mkdir(parents=True, exist_ok=True)
+    scratch = tempfile.TemporaryDirectory(dir=args.folder)
+    out = Path(scratch.name) / "dataset"
     for images in args.images:
         if not (bag := args.folder / f"{images}-{args.seconds}s").exists():
             run(sys.executable, __file__, "record", bag, args.seconds, images)
         for case in args.case:
             result, wall, cpu, memory = convert(bag, out, case)
-            size = sum(file.stat().st_size for file in out.rglob("*.mp4")) / 2**20
-            shutil.rmtree(out)
-            line = f"{images} to {case}: {wall:.2f} s, {args.seconds / wall:.1f}x real time, "
-            line += f"{cpu:.2f} CPU s, {memory:.0f} MB of memory, {size:.0f} MB of video"
+            size = discard(out)
+            print(
+                f"{images} to {case}: {wall:.2f} s ({args.seconds / wall:.1f}x real time), "
+                f"{cpu:.2f} CPU s, {memory:.0f} MB of memory, {size:.0f} MB of video",
+                flush=True,
+            )
             for mode in ("default", "streaming") if args.lerobot and images == "raw" else ():
-                theirs = run(args.lerobot, __file__, "lerobot", out, case, result["frames"], mode)
-                shutil.rmtree(out)
-                seconds = theirs[0]["seconds"]
-                line += f"; lerobot {mode} {seconds:.2f} s ({seconds / wall:.1f}x)"
-            print(line, flush=True)
+                peer = run(args.lerobot, __file__, "lerobot", out, case, result["frames"], mode)[0]
+                print(
+                    f"  lerobot, {mode}: {peer['wall']:.2f} s ({peer['wall'] / wall:.1f}x), "
+                    f"{peer['cpu']:.2f} CPU s ({peer['cpu'] / cpu:.1f}x), "
+                    f"{discard(out):.0f} MB of video",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

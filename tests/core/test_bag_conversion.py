@@ -143,7 +143,8 @@ def test_a_hand_guided_action_is_the_next_state(convert):
 
 @pytest.mark.parametrize("stamp", [None, 0])
 def test_a_command_counts_as_it_stands_at_the_end_of_the_step(convert, stamp):
-    log = rec.sensors(1000) + [
+    log = [
+        *rec.sensors(1000),
         at(110, "/cmd_vel", rec.twist(0.1, 0.5, stamp)),
         at(190, "/cmd_vel", rec.twist(0.2, 0.5, stamp)),
         at(300, "/cmd_vel", rec.twist(0.3, 0.5, stamp)),

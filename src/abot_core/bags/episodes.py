@@ -35,6 +35,8 @@ class Episodes:
         self._max_age = max(max_gap * SECOND, self._period)
         self._stream: EpisodeStream | None = None
         self._found = Report()
+        self._index: int | None = None
+        self._cut, self._in_gap, self._failure = False, False, ""
         self._held: deque[Step] = deque()
         """The latest steps that repeat a sample. They are dropped if the gap turns out long."""
 
@@ -94,9 +96,7 @@ class Episodes:
 
     def _next_span(self) -> None:
         self.close()
-        self._index: int | None = None
-        self._cut = self._in_gap = False
-        self._failure = ""
+        self._index, self._cut, self._in_gap, self._failure = None, False, False, ""
 
     def _at(self, time: float) -> str:
         return f"{self._name} at {max(time - self._origin, 0) / SECOND:.1f} s"

@@ -62,7 +62,7 @@ class Marks:
         value = message.data.strip() if isinstance(message.data, str) else message.data
         current = self.spans[-1] if self.spans and self.spans[-1].end == math.inf else None
         if topic == self._flags:
-            self._changes.append((time, value))
+            self._changes.append((time, bool(value)))
         if topic == self._texts and value:
             self._latest = value
             # A text that is sent together with the mark may arrive after it.

@@ -32,7 +32,7 @@ def header(stamp):
 
 def image(stamp, pixels, encoding="rgb8"):
     """`pixels` is RGB (height, width, 3), or one colour."""
-    rgb = np.array(np.broadcast_to(pixels, np.shape(pixels)[:-1] + (3,)), np.uint8)
+    rgb = np.array(pixels, np.uint8)
     rgb = np.tile(rgb, (16, 16, 1)) if rgb.ndim == 1 else rgb
     if encoding in ("jpeg", "png"):
         data = cv2.imencode(f".{encoding}", rgb[..., ::-1])[1]
