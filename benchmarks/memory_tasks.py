@@ -54,7 +54,7 @@ def measure(task: str) -> None:
                 lengths.append(len(episode) - STEPS_AFTER_SUCCESS)
                 now, images = env.deciding.index(True), np.stack(list(episode.images.values()), 1)
                 features["cue"].append(images[:40:4, 0].mean(axis=0).ravel())
-                features["frames"].append(images[[now - 4, now]].ravel())
+                features["frames"].append(images[[now - 4, now]].ravel().astype(np.float32))
                 past = np.append(episode.state[[now - 4, now]], episode.action[now - 8 : now])
                 features["numbers"].append(past)
                 answers.append(env.world.task.target)

@@ -8,17 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from abot_core.dataset.video import encode_clip
 from abot_core.dataset.writer import require_empty
 from abot_core.policy import Chunk, Observation, Policy
 from abot_core.robot import load_robot
 from abot_sim.env import Env
+from abot_sim.film import write_film
 from abot_sim.report import EpisodeResult, Report, summarise
 from abot_sim.tasks import find_task
 from abot_sim.variations import VariedEnv, parse_variations
 from abot_sim.workers import run_episodes
-
-VIDEO_ZOOM = 4
 
 
 def run_episode(
@@ -94,13 +92,9 @@ class _Evaluator:
         seen: list[Observation] = []
         result = run_episode(env, self._policy, seed, target, trial.blind, on_step=seen.append)
         if trial.videos and not result.success:
-            frames = np.stack(
-                [np.hstack(list(observation.images.values())) for observation in seen]
-            )
-            large = frames.repeat(VIDEO_ZOOM, axis=1).repeat(VIDEO_ZOOM, axis=2)
             stage = env.world.task.stages[result.stages_done]
             path = trial.videos / f"{trial.task}-seed{seed}-target{result.target}-{stage}.mp4"
-            path.write_bytes(encode_clip(large, env.embodiment.rate))
+            write_film(path, seen, env.embodiment.rate)
         return result
 
 

@@ -53,7 +53,9 @@ class VariedEnv(Env):
 
     def _vary_camera(self, rng: np.random.Generator) -> None:
         camera, (position, turn, field_of_view) = self.world.model.camera("scene"), self._mount
-        camera.pos, camera.quat = position + rng.uniform(-0.02, 0.02, 3), turn
+        # Always forward, along the optical axis, or the camera would end up in its mast.
+        camera.pos = position + rng.uniform((-0.02, -0.02, 0.01), (0.02, 0.02, 0.03))
+        camera.quat = turn
         mujoco.mju_quatIntegrate(camera.quat, np.radians(rng.uniform(-5, 5, 3)), 1.0)
         camera.fovy = field_of_view * rng.uniform(0.95, 1.05)
 
