@@ -65,7 +65,7 @@ def replay(
     require_writable(out)
     marking = Marking(episode_topic, whole_bags, instruction, instruction_topic)
     conversion = Conversion(marking, actions.value, max_gap)
-    chosen = mode.value if mode else None
+    chosen: Any = mode and mode.value
     with (
         open_replay(bag, checkpoint, robot, chosen, conversion, focus or EVERYTHING) as running,
         progress_bar("Replaying", running.recording.steps) as progress,

@@ -16,6 +16,7 @@ from abot_core.bags.marks import Marking
 from abot_core.dataset import Dataset
 from abot_core.errors import AbotError
 from abot_core.robot import load_robot
+from abot_policy.replay.report import write_report
 
 ROBOT = load_robot("sim_mobile")
 
@@ -59,6 +60,8 @@ def test_the_policy_gets_the_episodes_and_actions_of_a_conversion(replay, bag, t
         assert_array_equal(call.committed[1], episode.action[4:6])
     disturbed, committed = 2, 2 * len(calls)
     assert summary["checkpoints"][0]["scored_steps"] == sum(dataset.lengths) - disturbed - committed
+    write_report(running, summary, "bag", page := tmp_path / "report.html")
+    assert '"disturbed":[[0.4,0.6]]' in page.read_text()
     assert ["Left out" in note for note in summary["notes"][:2]] == [True, False]
 
 

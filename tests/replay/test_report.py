@@ -100,10 +100,15 @@ class TestInChromium:
         assert browser.evaluate(greys) == pytest.approx([180, 190, 190, 190, 190], abs=1)
         assert "hold still" in browser.text("#actions h3")
         assert str(2**64 - 1) in browser.text("#episodes")
-        coloured = browser.evaluate("""[...document.querySelectorAll('.plot canvas:first-child')].map(
+        coloured = browser.evaluate("""
+        [...document.querySelectorAll('.plot canvas:first-child')].map(
           (c) => c.getContext('2d').getImageData(0, 0, c.width, c.height).data
-            .some((value, k, all) => k % 4 == 0 && Math.abs(all[k + 2] - value) > 100))""")
-        assert coloured == [True] * (9 + 2) + [False, True]  # The recorded latency is in black.
+            .some((red, k, all) => k % 4 == 0 && [[10, 102], [194, 65]].some(
+              ([r, g]) => Math.abs(red - r) + Math.abs(all[k + 1] - g) < 20)))""")
+        assert coloured == [True] * (9 + 2) + [
+            False,
+            True,
+        ]  # A or B is in all but the recorded latency.
         browser.click("#play")
         browser.evaluate(
             "new Promise(function wait(go) { cursor > 3.7 ? go() : setTimeout(wait, 20, go) })"

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, cast
 
 from abot_core.bags.actions import Mode
@@ -34,7 +35,7 @@ class Demonstrations:
 
     def __init__(self, bag: Bag, robot: Robot, conversion: Conversion) -> None:
         self._embodiment = robot.embodiment
-        self._pass = lambda: Steps(bag, robot, conversion.marking, conversion.actions)
+        self._pass = partial(Steps, bag, robot, conversion.marking, conversion.actions)
         steps, report = self._pass(), Report()
         start, end = map(steps.playback.ros_time, (bag.start, bag.end))
         require_length(int((end - start) / SECOND * robot.rate))

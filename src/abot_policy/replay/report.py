@@ -83,6 +83,10 @@ def _data(replay: Replay, summary: Mapping[str, Any], title: str) -> dict[str, A
             }
             for each in sorted(listed[:MAX_LISTED], key=lambda each: each.start)
         ],
+        "disturbed": [
+            (times[first], times[stop - 1] + 1 / embodiment.rate)
+            for first, stop in np.flatnonzero(np.diff([True, *replay.scored, True])).reshape(-1, 2)
+        ][:MAX_LISTED],
         "film": replay.film.entries,
         "filmEvery": replay.film.every,
         "recorded": _table(np.column_stack([times, replay.actions.table()])),
@@ -111,5 +115,5 @@ def _table(rows: ArrayLike) -> dict[str, Any]:
     """Rows that start with their time, as base64 float32 columns."""
     table = np.asarray(rows, "<f4")
     every = max(math.ceil(table.size / MAX_VALUES), 1)
-    columns = table[::every].T if table.size else []
+    columns = list(table[::every].T) if table.size else []
     return {"every": every, "columns": [base64.b64encode(c.tobytes()).decode() for c in columns]}

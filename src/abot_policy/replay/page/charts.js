@@ -56,6 +56,9 @@ class Chart {
       if (this.x(time) < width - 18)
         context.fillText(`${Number(time.toPrecision(6))} s`, this.x(time), height - 7);
     this.clip(context);
+    context.fillStyle = colour("shade");
+    for (const [from, to] of data.disturbed)
+      context.fillRect(this.x(from), MARGIN.top, this.x(to) - this.x(from), inner[1]);
     drawInterventions(context, this.x, MARGIN.top + inner[1] - 3, 3, MARGIN.top, inner[1]);
     for (const line of shown) this.stroke(context, line);
   }
@@ -108,7 +111,7 @@ function drawInterventions(context, x, top, height, stopTop, stopHeight) {
 function legend(id, entries) {
   for (const [text, name, line = "solid"] of entries) {
     const mark = element("i");
-    mark.style.borderTop = `${line === "dotted" ? 4 : 2}px ${line} ${colour(name)}`;
+    mark.style.borderTop = `${name === "shade" ? 10 : line === "dotted" ? 4 : 2}px ${line} ${colour(name)}`;
     byId(id).append(element("span", "", mark, text));
   }
 }

@@ -5,6 +5,7 @@ const reruns = data.reruns.map((rerun, k) => ({
   ...rerun,
   label: LABELS[k],
   colour: CLASSES[k],
+  width: k + 1 < data.reruns.length ? 2.5 : 1.25, // A still shows where B lies on it.
   result: summary.checkpoints[k],
   dreams: rerun.moments.some((moment) => moment.dreamed),
   predicted: columns(rerun.predicted),
@@ -28,7 +29,7 @@ const actionCharts = data.channels.map(({ name, unit }, k) => {
   const lines = [
     line(measured, k + 1, "faint"),
     line(recorded, k + 1, "ink", { width: 2 }),
-    ...reruns.map((rerun) => line(rerun.predicted, k + 1, rerun.colour)),
+    ...reruns.map((rerun) => line(rerun.predicted, k + 1, rerun.colour, { width: rerun.width })),
   ];
   return new Chart(byId("actions"), heading, lines, false, seek);
 });
@@ -68,6 +69,7 @@ const each = (some, text, kind) => some.map((rerun) => [`${rerun.label} ${text}`
 legend("action-legend", [
   ["recorded command", "ink"], ["measured", "faint"],
   ...each(reruns, "predicted"), ...each(reruns, "chunk at the cursor", "dotted"),
+  ...(data.disturbed.length ? [["disturbed, so not in the action error", "shade"]] : []),
 ]);
 legend("dream-legend", [...each(dreamers, "dream"), ...each(dreamers, "if nothing changed", "dashed")]);
 legend("latency-legend", [
@@ -81,6 +83,7 @@ const slots = data.cameras.map((name) => {
     element("figure", "", element("div", "", element("img")), element("figcaption")));
   const camera = element("div", "camera", element("h3", "", name), element("div", "", ...made));
   camera.style.setProperty("--pictures", made.length);
+  camera.style.setProperty("--narrow", Math.min(made.length, 3));
   byId("frames").append(camera);
   return made;
 });
