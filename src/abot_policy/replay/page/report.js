@@ -193,6 +193,7 @@ if (sparsest > 1)
 if (data.recorded.every > 1) byId("thinned").append(`Charts show one step in ${data.recorded.every}.`);
 Object.assign(byId("scrub"), { max: END + 1e-3, step: 1 / data.rate });
 byId("scrub").oninput = (event) => seek(event.target.valueAsNumber);
+if (END > 120) byId("zoom").value = "60";
 byId("zoom").onchange = onresize = redraw;
 byId("play").onclick = () => play(playing === null);
 onDrag(byId("overview"), (x) => seek((x / byId("overview").clientWidth) * END));
