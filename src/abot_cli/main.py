@@ -6,7 +6,16 @@ from typing import NoReturn
 
 import typer
 
-from abot_cli import benchmarking, importing, inspection, learning, ros_commands, serving
+from abot_cli import (
+    benchmarking,
+    converting,
+    importing,
+    inspection,
+    learning,
+    replaying,
+    ros_commands,
+    serving,
+)
 from abot_cli.doctor import doctor
 from abot_core.errors import AbotError
 
@@ -34,8 +43,10 @@ app.command()(ros_commands.run)
 app.command()(ros_commands.home)
 app.command()(ros_commands.reset)
 app.command()(learning.collect)
+app.command()(converting.convert)
 app.command()(learning.train)
 app.command("eval")(learning.evaluate)
+app.command()(replaying.replay)
 app.command()(serving.serve)
 app.command("import")(importing.import_weights)
 app.command()(benchmarking.bench)
