@@ -8,11 +8,13 @@ import sys
 import time
 from collections import deque
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from threading import Thread
 
 from abot_cli.processes import spawn, stop
 from abot_core.errors import AbotError
-from abot_core.graph import NodeSpec
+from abot_core.graph import NICENESS, NodeSpec
 
 _NODE_ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
@@ -39,6 +41,8 @@ class RunningGraph:
                 self.processes[node.name] = spawn(
                     _command(node), write, os.environ | _NODE_ENVIRONMENT
                 )
+                if node.on_exit != "end all":
+                    _give_way(self.processes[node.name].pid)
         except BaseException:
             stop(list(self.processes.values()))
             raise
@@ -90,6 +94,13 @@ class RunningGraph:
                 self.log.append(line.rstrip())
                 if echo or line.startswith("[WARN] recorder_node"):
                     sys.stderr.write(line)
+
+
+def _give_way(pid: int) -> None:
+    """Lower a node's priority. Where Linux shares the CPU out by session, its session's counts."""
+    os.setpriority(os.PRIO_PROCESS, pid, NICENESS)
+    with suppress(OSError):
+        Path(f"/proc/{pid}/autogroup").write_text(str(NICENESS))
 
 
 def _command(node: NodeSpec) -> list[str]:

@@ -27,6 +27,8 @@ VIZ_MARKERS = "abot/viz/markers"
 RUN_TASK = "abot/run_task"
 SIM_RESET = "sim/reset"
 SIM_REFEREE = "sim/referee"
+NICENESS = 5
+"""Of the processes that the robot does not need."""
 
 
 @dataclass(frozen=True)

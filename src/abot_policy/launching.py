@@ -28,6 +28,7 @@ _HELP = {
 }
 OBSERVERS = {"record": "false", "record_to": "", "rviz": "false"}
 """The arguments of every launch file, with their defaults."""
+_NICE = f"nice -n {graph.NICENESS}"
 _POLICY = {"mode": "dream", "overlap": "true", **OBSERVERS}
 
 
@@ -80,8 +81,10 @@ def node(spec: NodeSpec) -> Any:
     return Node(
         package=spec.package,
         executable=spec.name,
+        exec_name=spec.name,
         parameters=[parameters],
         output="screen",
+        prefix=None if spec.on_exit == "end all" else _NICE,
         on_exit={"end all": Shutdown(), "report": _report, "nothing": None}[spec.on_exit],
     )
 
@@ -111,8 +114,9 @@ def _viewers(robot: str, arguments: Mapping[str, str]) -> list[Any]:
     rviz = Node(
         package="rviz2",
         executable="rviz2",
+        exec_name="rviz2",
         arguments=["-d", str(graph.rviz_configuration(robot))],
-        prefix="nice",
+        prefix=_NICE,
         additional_env={"FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"},
     )
     return [rviz, node(graph.describe_viz(robot))]

@@ -1,8 +1,6 @@
 """viz_node: the policy's dreams, plans and status as standard messages. No node depends on it."""
 
 import math
-import os
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -18,16 +16,15 @@ from visualization_msgs.msg import MarkerArray
 from abot_core import embodiment, graph
 from abot_core.errors import AbotError
 from abot_core.grid import Grid
-from abot_core.images import decode_image
 from abot_core.robot import load_robot
 from abot_core.sensors import header_stamp
 from abot_core.timeline import read_plan
-from abot_msgs.msg import ActionChunk, Dream, Observation, PolicyStatus, Stop
-from abot_policy.viz.dream_pairs import DreamPairs
+from abot_msgs.msg import ActionChunk, Dream, Observation, PolicyStatus, Step, Stop
+from abot_policy.viz.live_dreams import LiveDreams
 from abot_policy.viz.markers import BASE_FRAME, VIEW_FRAME, draw
 from abot_policy.viz.preview import Preview
 from robot_drivers import polled
-from robot_drivers.messages import LATCHED, RELIABLE, header, image_message, read_observation
+from robot_drivers.messages import LATCHED, RELIABLE, header, image_message
 from robot_drivers.spin import spin
 
 _PERIOD = 0.1
@@ -44,7 +41,7 @@ class VizNode(Node):  # type: ignore[misc]
         super().__init__("viz_node")
         self._robot = robot = load_robot(self.declare_parameter("robot", "").value)
         self._grid, self._channels = Grid(robot.rate), robot.embodiment.channel_names
-        self._preview, self._pairs = Preview(robot), DreamPairs(robot.rate)
+        self._preview, self._dreams = Preview(robot), LiveDreams(robot.rate)
         self._status: Any = None
         self._observation: Any = None
         self._stop = self._parent = ""
@@ -57,9 +54,10 @@ class VizNode(Node):  # type: ignore[misc]
         self._inputs = {
             graph.STATUS: (PolicyStatus, LATCHED, self._on_status, pictures + markers),
             graph.STOP: (Stop, RELIABLE, self._on_stop, markers),
-            graph.CHUNK: (ActionChunk, RELIABLE, self._on_chunk, markers),
-            graph.DREAM: (Dream, RELIABLE, self._on_dream, pictures),
             graph.OBSERVATION: (Observation, _PASSIVE, self._on_observation, pictures + markers),
+            graph.CHUNK: (ActionChunk, RELIABLE, self._on_chunk, pictures + markers),
+            graph.STEP: (Step, RELIABLE, lambda m: self._show(self._dreams.step(m)), pictures),
+            graph.DREAM: (Dream, RELIABLE, lambda m: self._show(self._dreams.dream(m)), pictures),
         }
         if robot.base:
             self._inputs[robot.base.odometry] = Odometry, _NEWEST, self._on_odometry, markers
@@ -80,7 +78,7 @@ class VizNode(Node):  # type: ignore[misc]
                         self.get_logger().warning(str(error), throttle_duration_sec=5.0)
             elif topic in self._subscribed:
                 self.destroy_subscription(self._subscribed.pop(topic))
-        if graph.CHUNK in self._subscribed:
+        if self._markers.get_subscription_count():
             self._draw()
 
     def _draw(self) -> None:
@@ -98,33 +96,23 @@ class VizNode(Node):  # type: ignore[misc]
         self._status = status
         if status.task_id != self._preview.timeline.task:
             self._preview.timeline.follow(status.task_id)
-            self._pairs.forget_dreams()
+            self._dreams = LiveDreams(self._robot.rate, status.task_id)
             self._stop = "" if status.task_id else self._stop
 
     def _on_stop(self, stop: Any) -> None:
         self._stop = f"stopped: {stop.reason}"
 
     def _on_chunk(self, chunk: Any) -> None:
+        self._dreams.chunk(chunk)
         plan = read_plan(chunk, self._grid, self._channels)
         if plan.task == self._preview.timeline.task and np.isfinite(plan.actions).all():
             self._preview.timeline.put(plan)
 
-    def _on_dream(self, dream: Any) -> None:
-        steps: dict[int, dict[str, embodiment.Image]] = defaultdict(dict)
-        for image in dream.images if dream.task_id == self._preview.timeline.task else ():
-            steps[self._grid.index(header_stamp(image))][image.header.frame_id] = decode_image(
-                image
-            )
-        observed = self._grid.index(header_stamp(dream))
-        for step, frames in steps.items():
-            self._show(step, self._pairs.dream(observed, step, frames))
-
     def _on_observation(self, observation: Any) -> None:
         if len(observation.state) != len(self._channels):
             raise AbotError(f"The observations are not those of the robot '{self._robot.name}'.")
-        self._observation, step = observation, self._grid.index(header_stamp(observation))
-        if graph.DREAM in self._subscribed:
-            self._show(step, self._pairs.see(step, read_observation(observation).images))
+        self._observation = observation
+        self._dreams.observation(observation)
 
     def _on_odometry(self, odometry: Any) -> None:
         at, q = odometry.pose.pose.position, odometry.pose.pose.orientation
@@ -132,9 +120,10 @@ class VizNode(Node):  # type: ignore[misc]
         self._pose = np.nan_to_num(np.array([at.x, at.y, yaw]))
         self._attach(odometry.header.frame_id)
 
-    def _show(self, step: int, picture: embodiment.Image | None) -> None:
-        if picture is not None:
-            self._pictures.publish(image_message(picture, self._grid.stamp(step), VIEW_FRAME))
+    def _show(self, pictures: list[embodiment.Image]) -> None:
+        for picture in pictures:
+            now = self.get_clock().now().nanoseconds
+            self._pictures.publish(image_message(picture, now, VIEW_FRAME))
 
     def _attach(self, parent: str) -> None:
         """Our frames hang from the robot's, so they never contradict its own TF."""
@@ -151,5 +140,4 @@ class VizNode(Node):  # type: ignore[misc]
 
 
 if __name__ == "__main__":
-    os.nice(10)
     spin(VizNode)

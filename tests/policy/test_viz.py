@@ -1,3 +1,5 @@
+from types import SimpleNamespace as Message
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,6 +11,7 @@ from abot_core.kinematics import Kinematics
 from abot_core.robot import load_robot
 from abot_core.timeline import Plan
 from abot_policy.viz.dream_pairs import LABEL, TILE, DreamPairs
+from abot_policy.viz.live_dreams import LiveDreams
 from abot_policy.viz.preview import Preview, travel
 
 
@@ -60,3 +63,23 @@ def test_a_dream_meets_the_frame_that_it_predicted_whichever_comes_first():
     pairs.dream(4, 8, frames(108))
     pairs.forget_dreams()
     assert pairs.see(8, frames(8)) is None
+
+
+def test_a_rest_between_chunks_does_not_count_toward_a_dream():
+    def stamped(step, **fields):
+        header = Message(stamp=Message(sec=step, nanosec=0), frame_id="a")
+        return Message(header=header, task_id="task", observed=header.stamp, **fields)
+
+    def image(step):
+        shape = {"height": 1, "width": 1, "encoding": "rgb8", "is_bigendian": False}
+        (message := stamped(step, **shape, data=bytes([step] * 3))).step = 3
+        return message
+
+    dreams, pictures = LiveDreams(1, "task"), []
+    for number, step in enumerate([10, 14, 18, 19]):
+        dreams.observation(stamped(step, images=[image(step)]))
+        pictures += dreams.step(stamped(step, number=number))
+        if number == 0:
+            dreams.chunk(stamped(10, delay=3))
+            pictures += dreams.dream(stamped(10, images=[image(15)]))
+    assert [picture[-1, [0, TILE + 2], 0].tolist() for picture in pictures] == [[18, 15]]
