@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Option
 
-from abot_cli.learning import _CORES, Episodes, Mode, Seed, Task, Workers
+from abot_cli.learning import CORES, Episodes, Mode, Seed, Task, Workers
 from abot_cli.output import AsJson, progress_bar, show
 
 _DEADLINE = 600.0
@@ -39,7 +39,7 @@ def evaluate(
     videos: Annotated[
         Path | None, Option(help="A new or empty folder for a video of each failure.")
     ] = None,
-    workers: Workers = _CORES,
+    workers: Workers = CORES,
     as_json: AsJson = False,
 ) -> None:
     """Measure a policy's closed-loop success in simulation."""

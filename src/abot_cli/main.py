@@ -9,6 +9,7 @@ import typer
 from abot_cli import (
     benchmarking,
     converting,
+    evaluating,
     importing,
     inspection,
     learning,
@@ -45,7 +46,7 @@ app.command()(ros_commands.reset)
 app.command()(learning.collect)
 app.command()(converting.convert)
 app.command()(learning.train)
-app.command("eval")(learning.evaluate)
+app.command("eval")(evaluating.evaluate)
 app.command()(replaying.replay)
 app.command()(serving.serve)
 app.command("import")(importing.import_weights)

@@ -1,5 +1,6 @@
 """Runs a recipe's stages in order: tokenizer, latent actions, features, then the transformer."""
 
+import sys
 import zlib
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -10,6 +11,7 @@ from torch import Tensor, nn
 
 from abot_core.dataset import Dataset
 from abot_core.errors import AbotError
+from abot_core.robot import load_robot
 from abot_wam.checkpoint import SmallCheckpoint
 from abot_wam.config import ModelConfig, Sizes
 from abot_wam.hardware import best_device
@@ -32,6 +34,8 @@ _CALIBRATION_FRAMES = 2048
 def new_checkpoint(recipe: Recipe, dataset: Dataset) -> SmallCheckpoint:
     """Untrained networks, sized for the dataset's robot."""
     robot, arch = dataset.embodiment, recipe.model
+    if not robot.views:
+        raise AbotError("The dataset has no camera, and a policy needs at least one.")
     shapes = {(view.height, view.width) for view in robot.views}
     (height, width), (rows, columns) = min(shapes), (SCALE * side for side in arch.patch)
     if len(shapes) > 1 or height % rows or width % columns:
@@ -143,9 +147,15 @@ class Trainer:
         optimise(name, self.checkpoint.model, losses, stage, self.folder.log)
 
 
-def train(recipe: str, data: Path, out: Path, resume: bool = False) -> Path:
-    """Train the named recipe on the dataset in `data`; returns the checkpoint's folder."""
-    trainer = Trainer(load_recipe(recipe), Dataset(data), out, resume)
+def train(recipe: str, data: Path, out: Path, resume: bool = False, robot: str = "") -> Path:
+    """Train the named recipe on the dataset in `data`; returns the checkpoint's folder.
+
+    With `robot`, the dataset is read with that robot file's cameras and channels.
+    """
+    plan, dataset = load_recipe(recipe), Dataset(data, load_robot(robot) if robot else None)
+    for note in dataset.notes:
+        print(note, file=sys.stderr)
+    trainer = Trainer(plan, dataset, out, resume)
     if not trainer.folder.checkpoint.exists():
         trainer.run()
     return trainer.folder.checkpoint
