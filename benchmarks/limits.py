@@ -16,7 +16,8 @@ from abot_core.guard import Guard
 from abot_core.homing import goal_positions
 from abot_core.robot import Robot, load_robot
 from abot_core.timeline import Plan, Timeline
-from robot_drivers.arm_control import LEAD, ArmControl
+from robot_drivers.arm_command import LEAD
+from robot_drivers.arm_control import ArmControl
 from robot_drivers.arm_feedback import ArmFeedback
 from robot_drivers.base_control import BaseControl
 
@@ -73,6 +74,7 @@ def run(robot: Robot, chunks: int, seed: int) -> Counter[str]:
             now += SAMPLE
             running = arm.motion if now >= arrival else running
             path.append(running.at(now)[0] if running else path[-1])
+            arm.fed(now)
             if base and (tick := base.grid.index(now)) != base.grid.index(now - SAMPLE):
                 twist = base.tick(tick)
                 twists.append(twists[0] if twist is None else twist)

@@ -19,6 +19,10 @@ _NOISE = 1e-6
 """Metres to which distances are computed."""
 
 
+class TightStartError(AbotError):
+    """A clearance is too small where a path starts, and the path would shrink it further."""
+
+
 class Guard:
     """Checks paths against the URDF and the robot file. Not thread safe: make one per thread."""
 
@@ -53,7 +57,14 @@ class Guard:
         if tight.size:
             for route in (lines, self.kinematics.values(_rounded(path, cuts), others)):
                 for breach in self._breaches(route, tight, start, floor):
-                    raise AbotError(clearances.faults[breach])
+                    fault, lack = clearances.faults[breach], (clearances.required - start)[breach]
+                    if lack > _NOISE:
+                        raise TightStartError(
+                            f"{fault} The robot already starts {lack * 1000:.1f} mm past that "
+                            "limit, and this move would go further. Move it clear by hand or with "
+                            "its driver's own controls."
+                        )
+                    raise AbotError(fault)
 
     def _breaches(
         self, route: Floats, which: Indices, start: Floats, floor: Floats

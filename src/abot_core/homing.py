@@ -1,6 +1,7 @@
 """A checked move to one of the robot file's named poses."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 import numpy as np
 from ruckig import InputParameter, Ruckig, Trajectory
@@ -8,7 +9,7 @@ from ruckig import InputParameter, Ruckig, Trajectory
 from abot_core.embodiment import Floats
 from abot_core.errors import AbotError
 from abot_core.grid import SECOND
-from abot_core.guard import Guard
+from abot_core.guard import Guard, TightStartError
 from abot_core.motion import Motion
 from abot_core.robot import Robot
 
@@ -16,6 +17,8 @@ _RAMP = 0.2
 """Seconds in which the acceleration builds up."""
 _SHORTEST = 0.01
 """Seconds between knots, below which a controller would gain nothing from them."""
+_ESCAPES = (0.05, -0.05, 0.1, -0.1, 0.2, -0.2)
+"""The shares of its range by which one joint may move first, to leave a tight start."""
 _HEADROOM = 0.99
 """Keeps rounding from lifting a spline over a limit."""
 
@@ -42,9 +45,28 @@ def plan_homing(
     """A straight joint-space move from rest at `start` to rest at `goal`, both (joints,).
 
     Times are in ns from 0. It keeps to `robot.homing.speed` of the limits, and raises an AbotError
-    if the guard finds the way blocked. `others` is as for `Guard.check`.
+    if the guard finds the way blocked. `others` is as for `Guard.check`. If the line would make a
+    start that is too tight any tighter, as on a folded arm, one joint first moves to open it.
     """
-    return plan_through(robot, guard, np.array([start, goal], dtype=np.float64), others)
+    try:
+        return plan_through(robot, guard, np.array([start, goal], dtype=np.float64), others)
+    except TightStartError:
+        for via in _escapes(robot, start):
+            with suppress(AbotError):
+                guard.check(np.array([via, goal]), others)  # It may not use the start's allowance.
+                return plan_through(robot, guard, np.array([start, via, goal]), others)
+        raise
+
+
+def _escapes(robot: Robot, start: Floats) -> Iterator[Floats]:
+    """Positions (joints,) that differ from `start` in one joint of a group, the nearest first."""
+    joints = [joint for group in robot.groups for joint in group.joints]
+    for share in _ESCAPES:
+        for k, joint in enumerate(joints):
+            via = np.array(start, dtype=np.float64)
+            via[k] += share * (joint.max - joint.min)
+            if joint.min <= via[k] <= joint.max:
+                yield via
 
 
 def plan_through(

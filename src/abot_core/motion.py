@@ -57,16 +57,23 @@ class Motion:
             np.concatenate([self.velocities[:k], following.velocities]),
         )
 
-    def braked(self, time: int, acceleration: Floats) -> "Motion":
-        """This motion up to `time`, after which each joint brakes at its `acceleration`.
+    def braked(self, time: int, acceleration: Floats, together: NDArray[np.bool_]) -> "Motion":
+        """This motion up to `time`, and then a stop within each joint's `acceleration`.
 
-        No joint goes further than a motion within those accelerations would have taken it.
+        The joints that are `together` take one braking time, and so keep their direction. One of
+        them stops sooner only if it would go further than this motion was to take it.
         """
         position, velocity = self.at(time)
-        seconds = np.abs(velocity) / acceleration
+        ahead = np.sign(velocity) * (self.positions[self.times > time] - position)
+        speed = np.abs(velocity)
+        least = speed / acceleration
+        most = 2 * ahead.max(axis=0, initial=0) / np.where(speed > 0, speed, 1)
+        seconds = np.maximum(
+            least, np.minimum(most, least.max(where=together, initial=0)) * together
+        )
         offsets = np.unique(np.ceil(np.append(seconds, 0) * SECOND).astype(np.int64))
         t = np.minimum(offsets[:, None] / SECOND, seconds)
-        velocities = np.sign(velocity) * acceleration * (seconds - t)
+        velocities = velocity * (1 - t / np.where(seconds > 0, seconds, 1))
         velocities[-1] = 0
         positions = position + (velocity + velocities) / 2 * t
         return self.then(Motion(time + offsets, positions, velocities))

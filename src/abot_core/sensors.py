@@ -17,6 +17,8 @@ from abot_core.policy import Observation
 from abot_core.robot import Camera, Robot
 from abot_core.watchdog import Clock, Jump
 
+MAX_AGE = SECOND // 2
+"""Nanoseconds from a stamp to its arrival, past which the robot must not act on a message."""
 _MAX_BACKLOG = SECOND // 2
 _DRIFT = 0.01
 """The share by which an input's clock may run slow without that counting as a backlog."""
@@ -25,6 +27,14 @@ _DRIFT = 0.01
 def header_stamp(message: Any) -> int:
     """The stamp (ns) in a message's header."""
     return int(message.header.stamp.sec * SECOND + message.header.stamp.nanosec)
+
+
+def too_old(inputs: str, age: int) -> str:
+    """The problem with `inputs` whose stamps are `age` ns old on arrival."""
+    return (
+        f"Stamps are {age / SECOND:.1f} s old on arrival, from {inputs}; the limit is "
+        f"{MAX_AGE / SECOND:g} s. Remove the delay, or synchronise the clocks."
+    )
 
 
 def joint_positions(message: Any) -> dict[str, float]:
@@ -63,7 +73,7 @@ class _Input:
         self.topic, self.joint = topic, joint
         self.samples: deque[tuple[int, Any]] = deque()
         self.heard = -math.inf
-        self.count = self.restamped = self.stamp = 0
+        self.count = self.restamped = self.stamp = self.age = 0
         self.skew = self.least_skew = 0
         """Nanoseconds from a message's stamp to its arrival: the latest, and the usual."""
 
@@ -76,9 +86,11 @@ class Sensors:
     """Takes messages as they arrive, and samples them at a given time without looking ahead.
 
     `received` is always the time of arrival (ns), on the clock of the stamps that are sampled.
+    Old stamps are a problem only if `live`, since a bag may be logged on another clock.
     """
 
-    def __init__(self, robot: Robot, clock: Clock = time.monotonic) -> None:
+    def __init__(self, robot: Robot, clock: Clock = time.monotonic, live: bool = False) -> None:
+        self._live = live
         self._clock, self._timeout, self._jump = clock, robot.safety.timeout, Jump(clock)
         self._span = 2 * SECOND / robot.rate
         self._cameras = {camera: _Input(camera.topic) for camera in robot.cameras}
@@ -129,7 +141,10 @@ class Sensors:
             return f"Nothing recent from {_named(silent)}."
         if late := [i for i in self._inputs if i.skew - i.least_skew > _MAX_BACKLOG]:
             return f"Messages come ever later after their stamps, from {_named(late)}."
-        return self._jump.problem()
+        if jump := self._jump.problem():
+            return jump
+        old = [i for i in self._inputs if self._live and i.age > MAX_AGE]
+        return too_old(_named(old), max(i.age for i in old)) if old else ""
 
     def figures(self) -> dict[str, float | int]:
         """For each topic, the worst age and clock skew (s), and the number of messages."""
@@ -157,6 +172,7 @@ class Sensors:
 
     def _add(self, source: _Input, value: Any, stamp: int, received: int) -> None:
         source.count += 1
+        source.age = received - stamp if stamp else 0
         if not stamp or stamp != source.stamp:  # A driver that repeats itself is not alive.
             source.heard = self._clock()
         if stamp:
@@ -172,7 +188,7 @@ class Sensors:
             samples.popleft()
 
     def _follow_clock(self, source: _Input, stamp: int, received: int) -> None:
-        """A steady offset from our clock does no harm. A jump or a growing backlog does."""
+        """Notice a jump or a growing backlog, also on a clock that is ahead of ours."""
         skew, passed = received - stamp, stamp - source.stamp
         if source.stamp and (abs(skew - source.skew) > SECOND or passed < -_MAX_BACKLOG):
             what = f"The clock of {source.topic}"

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from abot_core.embodiment import Floats
+from abot_core.errors import AbotError
 from abot_core.grid import SECOND, Grid
 from abot_core.guard import Guard
-from abot_core.limits import JointLimits, limit_speed
+from abot_core.limits import limit_speed
 from abot_core.motion import Motion
 from abot_core.robot import Robot
 from abot_core.timeline import Plan
+from robot_drivers.arm_command import LEAD, ArmCommand
 from robot_drivers.arm_feedback import ArmFeedback
 
-LEAD = SECOND // 100
-"""Nanoseconds for which a new motion equals the old one, while it travels to the controller."""
 _STILL = 1e-9
 _CHANGED = 1e-3
 """The share of a step at full speed by which a limit must change a row to be counted."""
@@ -32,23 +32,18 @@ class _Step:
     limited: bool = False
 
 
-class ArmControl:
+class ArmControl(ArmCommand):
     """Steps are straight lines, joined by parabolas, so the limits hold at every instant.
 
     Times are ROS time in ns. Each method that returns a motion has replaced the previous one.
     """
 
     def __init__(self, robot: Robot, guard: Guard, feedback: ArmFeedback) -> None:
-        self.motion: Motion | None = None
-        self._robot, self._guard, self._feedback = robot, guard, feedback
-        self._grid, self._limits = Grid(robot.rate), JointLimits(robot)
+        super().__init__(robot, guard, feedback)
+        self._robot, self._grid = robot, Grid(robot.rate)
         self._base_dim = robot.embodiment.base_dim
         self._half_step = int(self._grid.dt * SECOND / 2)
         self._steps: dict[int, _Step] = {}
-
-    def moving(self, time: int) -> bool:
-        """Whether the motion goes on after `time`."""
-        return self.motion is not None and self.motion.end > time
 
     def commanded(self, step: int) -> tuple[Floats, bool]:
         """Where the joints are sent by the end of `step`, and whether a limit changed that row."""
@@ -57,6 +52,8 @@ class ArmControl:
 
     def follow(self, plan: Plan, now: int) -> tuple[Plan, Motion] | None:
         """The rows that can still be run, after limits, and their motion. Raises if unsafe."""
+        if missed := self.missed(now):
+            raise AbotError(missed)
         first = max(plan.start, self._grid.index(now + LEAD) + 1)
         for start in range(first, min(first + 2, plan.end)):
             rows = np.array(plan.actions[start - plan.start :], np.float64)
@@ -83,35 +80,10 @@ class ArmControl:
         checked = replace(plan, start=start, actions=rows, committed=0)
         return checked, self.run(motion)
 
-    def run(self, motion: Motion) -> Motion:
-        """Take `motion` as it is."""
-        self.motion = motion
-        self._feedback.aim(motion.positions[-1])
-        return motion
-
-    def brake(self, now: int) -> Motion | None:
-        """Forget the plans, and stop as fast as the limits allow. None if the arm is at rest."""
+    def brake(self, now: int, emergency: bool = False) -> Motion | None:
+        """Forget the plans, and stop."""
         self._steps = {}
-        if not (self.motion and self.moving(now + LEAD)):
-            return None
-        return self.run(self.motion.since(now).braked(now + LEAD, self._limits.acceleration))
-
-    def give_way(self, now: int) -> Motion:
-        """After `brake`, take the command back to where the arm is, so that it stops pushing."""
-        assert self.motion
-        limits, held = self._limits, self.motion.positions[-1]
-        measured = np.clip(self._feedback.position, limits.min, limits.max)
-        goal = np.where(self._feedback.is_gripper, held, measured)
-        way = np.abs(goal - held)
-        seconds = np.maximum(1.5 * way / limits.speed, np.sqrt(6 * way / limits.acceleration)).max()
-        times = max(self.motion.end, now + LEAD) + np.array([0, int(seconds * SECOND) + LEAD])
-        back = Motion(times, np.array([held, goal]), np.zeros((2, len(goal))))
-        return self.run(self.motion.since(now).then(back))
-
-    def shift(self, nanoseconds: int) -> None:
-        """Move the motion in time, along with a clock that has jumped."""
-        if self.motion:
-            self.motion = replace(self.motion, times=self.motion.times + nanoseconds)
+        return super().brake(now, emergency)
 
     def _during(self, step: int) -> _Step:
         if step in self._steps:

@@ -41,7 +41,7 @@ class CameraNode(RobotNode):
     def connect(self) -> None:
         """Subscribe to the robot file's sensor topics."""
         robot = self.robot
-        self._sensors = Sensors(robot, self.awake)
+        self._sensors = Sensors(robot, self.awake, live=True)
         self._step, self._undecodable = 0, ""
         self._stamps = dict.fromkeys(robot.cameras, 0)
         self._pending: int | None = None

@@ -63,11 +63,12 @@ class JointOutputs:
 
     def finish(self) -> None:
         """There will be no more ticks: feed those controllers until the motion ends."""
-        start, began = self._node.now(), time.monotonic()  # ROS time may have stopped.
+        now = self._node.now()  # Counted on, since ROS time may stop and this loop may stall.
         while busy := [output for output in self._columns if output.busy()]:
             for output in busy:
-                output.tick(start + int((time.monotonic() - began) * SECOND))
+                output.tick(now)
             time.sleep(self._node.ticks.dt)
+            now += int(self._node.ticks.dt * SECOND)
 
     def problem(self) -> str:
         """Why a controller would not get a command, or nothing."""

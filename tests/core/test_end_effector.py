@@ -126,6 +126,14 @@ def test_gripper_switches_where_its_benchmark_does(names, value, closed, end):
     assert chunk.actions[-1, -1] == pytest.approx(end)
 
 
+def test_a_new_task_keeps_the_grip_that_is_in_force():
+    policy = fit_policy(inner := Inner(rows(8, gripper=1)), ROBOT)
+    policy.reset("lift the cube")
+    policy.observe(Observation(IMAGES, np.append(START[:-1], 0.02)), np.append(START[:-1], 0))
+    assert not policy.act([]).actions[:, -1].any()
+    assert inner.history == []
+
+
 def test_a_grip_stays_closed_across_chunks():
     policy, chunk = plan(Inner(rows(12, gripper=1)))
     send(policy, chunk.actions[:-1])

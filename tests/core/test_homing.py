@@ -13,6 +13,8 @@ ROBOT = load_robot("sim_arm")
 GUARD = Guard(ROBOT)
 HOME = goal_positions(ROBOT, "home", np.full(7, 0.03))
 TIAGO = load_robot("tiago")
+PIPER = load_robot("piper")
+PIPER_GUARD = Guard(PIPER)
 
 
 class Clear:
@@ -84,7 +86,17 @@ def test_tiago_homes_from_the_tucked_pose_that_it_starts_in():
     assert (plan_homing(TIAGO, Guard(TIAGO), tucked, home).positions[-1] == home).all()
 
 
-def test_the_piper_homes_from_the_folded_pose_that_it_starts_in():
-    piper, folded = load_robot("piper"), np.array([0, -0.02, 0.02, 0, 0, 0, 0])
-    home = goal_positions(piper, "home", folded)
-    assert (plan_homing(piper, Guard(piper), folded, home).positions[-1] == home).all()
+@pytest.mark.parametrize("wrist", [0, 0.4, 0.5, 0.6])
+@pytest.mark.parametrize("sag", [0, 0.02])
+def test_the_piper_homes_from_the_folded_pose_that_it_starts_in(sag, wrist):
+    folded = np.array([0, -sag, sag, 0, wrist, 0, 0])
+    home = goal_positions(PIPER, "home", folded)
+    motion = plan_homing(PIPER, PIPER_GUARD, folded, home)
+    assert (motion.positions[-1] == home).all()
+    assert not motion.positions[:, -1].any()
+
+
+def test_a_start_without_a_way_out_is_named_with_what_to_do():
+    folded = np.array([0, 0, 0, 0, 0.5, 0, 0])
+    with pytest.raises(AbotError, match=r"already starts .* mm past .* by hand"):
+        plan_homing(PIPER, PIPER_GUARD, folded, folded * 1.5)

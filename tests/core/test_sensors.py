@@ -112,17 +112,24 @@ def test_a_wrong_stamp_neither_blocks_an_input_nor_keeps_it_alive(stamp):
 def stream(stamps, arrivals):
     """The problem after messages with these stamps and times of arrival, in ms from the start."""
     clock = [0.0]
-    sensors = Sensors(ROBOT, lambda: clock[0])
+    sensors = Sensors(ROBOT, lambda: clock[0], live=True)
     for stamp, arrival in zip(stamps, arrivals, strict=True):
         clock[0] = arrival / 1000
         feed(sensors, START + stamp * MS, 1, START + arrival * MS)
     return sensors.problem()
 
 
-@pytest.mark.parametrize("offset", [0, -4000, 3_600_000])
-def test_a_steady_offset_of_a_clock_is_no_problem(offset):
+@pytest.mark.parametrize("offset", [0, -400, 3_600_000])
+def test_a_steady_offset_that_is_small_or_ahead_is_no_problem(offset):
     arrivals = np.arange(0, 3000, 30)
     assert not stream((arrivals + offset).tolist(), arrivals.tolist())
+
+
+@pytest.mark.parametrize(("delay", "since"), [(900, 0), (4000, 0), (3000, 1000)])
+def test_old_stamps_stay_a_problem(delay, since):
+    arrivals = range(0, 4000, 30)
+    problem = stream([time - delay * (time >= since) for time in arrivals], arrivals)
+    assert re.search(rf"{delay / 1000} s old.*/camera/scene.*delay.*clocks", problem)
 
 
 @pytest.mark.parametrize(

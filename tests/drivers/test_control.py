@@ -14,7 +14,8 @@ from abot_core.grid import SECOND
 from abot_core.guard import Guard
 from abot_core.robot import load_robot
 from abot_core.timeline import Plan, Timeline
-from robot_drivers.arm_control import LEAD, ArmControl
+from robot_drivers.arm_command import LEAD
+from robot_drivers.arm_control import ArmControl
 from robot_drivers.arm_feedback import ArmFeedback
 from robot_drivers.base_control import BaseControl
 
@@ -171,8 +172,10 @@ def test_an_arm_that_is_blocked_gives_way_and_keeps_its_grip():
     actions[:, 2], actions[:, -1] = 0.1 * np.arange(8), 0
     arm.follow(plan(100, actions), 100 * STEP)
     assert not arm.feedback.straying(arm.control.motion.at(103 * STEP)[0])
-    assert "shoulder_pan" in arm.feedback.straying(arm.control.motion.at(now := 105 * STEP)[0])
-    arm.brake(now)
+    assert "shoulder_pan" in arm.feedback.straying(arm.control.motion.at(105 * STEP)[0])
+    arm.brake(105 * STEP)
+    now = arm.control.motion.end
+    arm.feedback.measure(dict(zip(NAMES[2:], START, strict=True)), now, now)
     arm.sent.append((now + LEAD, arm.control.give_way(now)))
     arm.assert_within_limits()
     np.testing.assert_allclose(arm.path()[-1], [*START[:-1], 0], atol=1e-9)

@@ -12,15 +12,15 @@ from abot_core.robot import Gripper, load_robot
 from abot_core.timeline import Plan
 from robot_drivers.arm_control import ArmControl
 from robot_drivers.arm_feedback import ArmFeedback
-from robot_drivers.outputs.strokes import Strokes
+from robot_drivers.outputs.strokes import Strokes, closed_position
 
 ROBOT, FIRST = load_robot("fr3"), 1000
 FINGER, OPEN = ROBOT.joints[-1], ROBOT.joints[-1].max
 
 
-def goals(wishes, horizon=8, stride=4, obstacle=0.0, stop=None, stalls=False):
+def goals(wishes, horizon=8, stride=4, obstacle=0.0, stop=None, stalls=False, closed=0.0):
     """The (step, goal) that are sent to a finger which starts open, and where it ends up."""
-    grid, strokes = Grid(ROBOT.rate), Strokes(FINGER, ROBOT.rate)
+    grid, strokes = Grid(ROBOT.rate), Strokes(FINGER, ROBOT.rate, closed)
     feedback = ArmFeedback(ROBOT, lambda: 0.0)
     feedback.measure({**ROBOT.poses["home"], FINGER.name: OPEN})
     control = ArmControl(ROBOT, SimpleNamespace(check=lambda *_: None), feedback)
@@ -55,9 +55,23 @@ def test_closing_is_one_goal_that_goes_out_on_time(horizon, stride):
     assert 8 < step <= 9.2
 
 
+def test_an_opening_goes_no_further_than_its_chunk():
+    sent, _ = goals([0.01] * 14 + [0.015] + [0.02] * 17, stride=8)
+    assert max(goal for _, goal in sent) == pytest.approx(0.02)
+
+
+@pytest.mark.parametrize("closed", [OPEN, None])
+def test_a_stroke_is_extended_only_toward_the_end_that_is_known_to_be_closed(closed):
+    sent, _ = goals([OPEN] * 6 + [0.03] + [0.025] * 17, stride=8, closed=closed)
+    assert min(goal for _, goal in sent) == pytest.approx(0.025)
+    dual = load_robot("dual_fr3")
+    assert closed_position(dual, dual.grippers[0]) is None
+    assert closed_position(ROBOT, ROBOT.grippers[0]) == FINGER.min
+
+
 def test_a_grip_is_opened_again():
     sent, position = goals([0] * 20 + [OPEN] * 20, obstacle=0.02)
-    assert [goal for _, goal in sent] == pytest.approx([0, OPEN])
+    assert [sent[0][1], sent[-1][1]] == pytest.approx([0, OPEN])
     assert position == pytest.approx(OPEN)
 
 

@@ -125,10 +125,10 @@ class TestFaults:
         probe.fault("loop")
         stopped(probe, r"The clock of .* jumped by -(59|60)\.")
         probe.until(lambda: float(probe.diagnosed("camera_node")["/joint_states skew (s)"]) > 59)
+        probe.until(lambda: "synchronise the clocks" in probe.diagnosed("camera_node")[""])
+        probe.fault("")
         ready(probe).client.start("steady", 0.5)
         assert probe.client.follow().steps == 5
-        probe.fault("")
-        probe.until(lambda: "jumped" in probe.diagnosed("policy_node").get("", ""))
 
     @pytest.mark.parametrize("node", ["camera_node", "base_controller", "policy_node"])
     def test_a_frozen_node(self, running, probe, node):

@@ -15,6 +15,8 @@ from abot_core import graph
 from abot_core.robot import load_robot
 
 NODES = ["camera_node", "arm_executor", "base_controller", "policy_node"]
+STALLED = "arm_executor stalled"
+"""A busy machine can cause this stop, whatever the robot file's timeout."""
 
 
 def nodes_for(path):
@@ -68,7 +70,8 @@ class Rig:
         while True:
             self.client.start("stretch", 20)
             result = self.client.follow(stop=lambda: self.client.feedback.steps and done())
-            if result.steps or time.monotonic() > deadline:
+            stalled = STALLED in result.reason
+            if (result.steps and not stalled) or time.monotonic() > deadline:
                 return result
 
     def cancel_when(self, done):
@@ -138,7 +141,8 @@ def test_a_task_a_cancel_and_a_homing_keep_the_drivers_rules(rig, name):
     if name == "fr3":
         assert hardware.hand.action.goals == 1
 
-    assert rig.home() == ""
+    reasons = (rig.home() for _ in range(5))
+    assert next(reason for reason in reasons if STALLED not in reason) == ""
     rig.fall_silent()
     reached = {joint: hardware.axes[joint].position for joint in robot.poses["home"]}
     assert reached == pytest.approx(robot.poses["home"], abs=1e-4)

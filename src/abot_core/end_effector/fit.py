@@ -81,7 +81,10 @@ class ToolPolicy:
         self._policy.reset(instruction, seed)
 
     def observe(self, observation: Observation, executed: Floats | None) -> None:
-        """Record a step, with the inputs that stand for what was `executed`."""
+        """Record a step, with the inputs that stand for what was `executed`.
+
+        At step 0 that is the command in force, whose grip is kept. Without it, nothing is held.
+        """
         images = {}
         for view in self._policy.embodiment.views:
             name = self._cameras[view.name].name
@@ -90,7 +93,8 @@ class ToolPolicy:
             images[view.name] = resize_image(observation.images[name], view.height, view.width)
         state, sent = self._vector(observation.state, "state"), None
         if self._state is None:
-            self._translator.start(state)
+            held = state if executed is None else self._vector(executed, "command in force")
+            self._translator.start(state, held)
         else:
             sent = self._translator.back(self._vector(executed, "executed action"))
         self._state = state

@@ -45,9 +45,9 @@ class Translator:
             lifts = {g.name: g for g in robot.groups if g != group and len(g.joints) == 1}
             (self._torso,) = indices(robot, find("torso", section.torso, lifts))
 
-    def start(self, state: Floats) -> None:
-        """Begin an episode at the measured `state` (robot channels,)."""
-        self._posture = self._sent = state[self._base :]
+    def start(self, state: Floats, in_force: Floats) -> None:
+        """Begin an episode at the measured `state` and the command `in_force` (robot channels,)."""
+        self._posture, self._sent = state[self._base :], in_force[self._base :]
         self._grip = -1.0
         self._plan: deque[tuple[Floats, Floats, Floats]] = deque()
 

@@ -7,7 +7,7 @@ from abot_core.motion import Motion
 from abot_core.robot import Gripper
 from robot_drivers.outputs.latest_goal import LatestGoal, control_action
 from robot_drivers.outputs.output import Output, Target
-from robot_drivers.outputs.strokes import Strokes
+from robot_drivers.outputs.strokes import Strokes, closed_position
 
 _PAUSE = 0.25
 """Seconds between goals, and how long the end of a cancelled goal is waited for."""
@@ -32,7 +32,8 @@ class GripperAction(Output):
             "ParallelGripperCommand" if self._parallel else "GripperCommand"
         )
         self._client = LatestGoal(node, self._kind, target.topic)
-        self._strokes = Strokes(gripper.joints[0], node.robot.rate)
+        closed = closed_position(node.robot, gripper)
+        self._strokes = Strokes(gripper.joints[0], node.robot.rate, closed)
         self._sent = -math.inf
         self._cancelled: float | None = None
 

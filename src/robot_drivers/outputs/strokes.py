@@ -6,7 +6,7 @@ import numpy as np
 
 from abot_core.grid import SECOND
 from abot_core.motion import Motion
-from abot_core.robot import Joint
+from abot_core.robot import Gripper, Joint, Robot
 
 _DRIFT = 0.4
 """The share of a motion's top speed below which it is not a stroke."""
@@ -16,10 +16,22 @@ _NEAR, _END, _FAR = 0.02, 0.05, 0.15
 """Shares of the range: the same place, the end of the range, and more than noise."""
 
 
-class Strokes:
-    """Decides on goals (rad or m) for one joint. Times are ROS time (ns)."""
+def closed_position(robot: Robot, gripper: Gripper) -> float | None:
+    """Where `gripper` is closed. A position in metres is a gap, and an angle may run either way."""
+    joint, section = gripper.joints[0], robot.end_effector
+    if section and section.gripper == gripper.name:
+        return joint.min if section.closed == "min" else joint.max
+    return joint.min if joint.unit == "m" else None
 
-    def __init__(self, joint: Joint, rate: float) -> None:
+
+class Strokes:
+    """Decides on goals (rad or m) for one joint. Times are ROS time (ns).
+
+    `closed` is the end of the range at which the gripper is closed, if that is known.
+    """
+
+    def __init__(self, joint: Joint, rate: float, closed: float | None) -> None:
+        self._closed = closed
         self._joint, self._step, self._range = joint, SECOND / rate, joint.max - joint.min
         self._due: list[tuple[int, float]] = []
         self._wanted: float | None = None
@@ -29,7 +41,7 @@ class Strokes:
     def follow(self, motion: Motion, until: int | None) -> None:
         """Want the end of each stroke in `motion` (knots, 1) from the stroke's start on.
 
-        A fast stroke that only stops because its plan does, at `until`, goes all the way.
+        A fast closing that only stops because its plan does, at `until`, goes all the way.
         """
         times, path = motion.times, motion.positions[:, 0]
         speed = np.diff(path) / np.diff(times) * SECOND
@@ -44,7 +56,8 @@ class Strokes:
         ):
             travel = ends[-1] - path[starts[-1]]
             limit = self._joint.max if travel > 0 else self._joint.min
-            if abs(travel) >= _FAR * self._range or self._wanted == limit:
+            far = abs(travel) >= _FAR * self._range or self._wanted == limit
+            if far and limit == self._closed:
                 ends[-1] = limit
         self._due = list(zip(times[starts].tolist(), ends, strict=True))
 
