@@ -10,6 +10,7 @@ from abot_core.grid import SECOND
 from abot_core.homing import goal_positions
 from abot_core.robot import load_robot
 from abot_core.timeline import Plan
+from robot_drivers.arm_command import LEAD
 from robot_drivers.arm_control import ArmControl
 from robot_drivers.arm_feedback import ArmFeedback
 from robot_drivers.latch import Latch
@@ -147,8 +148,8 @@ def test_the_wait_for_a_batch_counts_toward_the_timeout(age, queued, left):
 
 def test_a_brake_starts_at_once_and_stays_on_the_line():
     arm = Swing()
-    stop, (start, velocity) = arm.control.brake(MIDWAY), arm.motion.at(MIDWAY)
-    for time in range(MIDWAY, stop.end + TICK, TICK):
+    stop, (start, velocity) = arm.control.brake(MIDWAY), arm.motion.at(MIDWAY + LEAD)
+    for time in range(MIDWAY + LEAD, stop.end + TICK, TICK):
         way = stop.at(time)[0] - start
         assert way[0] * velocity[2] == pytest.approx(way[2] * velocity[0])
     assert stop.at(MIDWAY + 11 * MS)[1][0] < velocity[0] - 0.001
