@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from abot_core.errors import AbotError
 from abot_wam.hardware import has_bf16
+from abot_wam.training.muon import Muon
 from abot_wam.training.recipe import Budget
 
 _WARM_UP_STEPS = 50
@@ -41,7 +42,7 @@ def _optimisers(module: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
     adam = torch.optim.AdamW(others, rate, betas=(0.9, 0.99), weight_decay=0.0, fused=True)
     if not matrices:
         return [adam]
-    return [adam, torch.optim.Muon(matrices, rate, 0.05, adjust_lr_fn="match_rms_adamw")]
+    return [adam, Muon(matrices, rate)]
 
 
 def optimise(
