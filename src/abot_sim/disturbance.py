@@ -18,6 +18,8 @@ from abot_sim.task import Burst
 DISTURBED_SHARE = 0.85
 OPENING_DETOUR_SHARE = 0.75
 GUESS_SHARE = 0.6
+CARRY_DETOURS = ((3, 20), (3, 16))
+"""The fewest and most steps of each detour with something in hand."""
 _HOLD = Burst("stall", np.zeros(0), False, 0.0)
 
 
@@ -30,9 +32,12 @@ class Demonstrator:
         self._expert, self._task, self._embodiment = expert, expert.task, embodiment
         self._rng, self._disturbed, self._deciding = rng, disturbed, False
         self._schedule: Iterator[Burst | None] = chain(self._opening(), self._bursts())
+        self._carry_detours = self._carry_schedule()
 
     def act(self, now: Hand, command: Floats) -> tuple[Floats, bool]:
         """The next action (channels,), and whether it is the expert's own."""
+        if (astray := self._task.carry_astray(now, command)) and next(self._carry_detours):
+            return self._expert.follow(astray, command), False
         self._guess_at_decision(now)
         burst = next(self._schedule)
         if burst and burst.kind == "stall":
@@ -61,6 +66,13 @@ class Demonstrator:
             yield from self._burst("detour", *detour)
         else:
             yield from repeat(None, int(rng.integers(1, 15)))
+
+    def _carry_schedule(self) -> Iterator[bool]:
+        """For each step at which a carry could go astray, whether it does."""
+        for fewest, most in CARRY_DETOURS if self._disturbed else ():
+            yield from repeat(True, int(self._rng.integers(fewest, most + 1)))
+            yield from repeat(False, int(self._rng.integers(8, 15)))
+        yield from repeat(False)
 
     def _bursts(self) -> Iterator[Burst | None]:
         mistakes = self._task.mistakes

@@ -106,6 +106,10 @@ class Task(ABC, Generic[S]):
     def blunder(self, burst: Burst, now: S, command: Floats) -> Blunder:
         """What `burst` does in place of `solve`."""
 
+    def carry_astray(self, now: S, command: Floats) -> Move | None:
+        """The move that carries what is in hand to a wrong place, if there is one."""
+        return None
+
     def deciding(self, now: S) -> bool:
         """Whether the expert's move depends on something that it must remember."""
         return False

@@ -126,6 +126,14 @@ class CubeTask(Task[Situation]):
             return "let_go"
         return "drift"
 
+    def carry_astray(self, now: Situation, command: Floats) -> Move | None:
+        """Take the cube to the other container, and keep hold of it."""
+        others = [name for name in self.containers if name != self.container]
+        if not (others and now.gripped and squeezes(command[-1])):
+            return None
+        move = self.solve(replace(now, container=self._locate(*others)[0]), command)
+        return replace(move, close=True)
+
     def _within(self, cube: str, container: str, height: float) -> bool:
         box = self.data.body(container)
         x, y, z = (self.data.body(cube).xpos - box.xpos) @ box.xmat.reshape(3, 3)
