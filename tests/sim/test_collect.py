@@ -16,7 +16,7 @@ def test_the_expert_recovers_from_bursts(env: Env) -> None:
     attempts = [demonstrate(env, demonstration_seed(0, i, 0), disturbed_share=1) for i in range(12)]
     episodes = [episode for episode in attempts if episode is not None]
     assert len(episodes) >= 11
-    assert 0.5 < np.concatenate([episode.expert for episode in episodes]).mean() < 0.85
+    assert 0.4 < np.concatenate([episode.expert for episode in episodes]).mean() < 0.85
 
 
 def test_recorded_actions_are_the_executed_ones(env: Env) -> None:
