@@ -7,6 +7,7 @@ from geometry_msgs import msg
 from abot_core import graph
 from abot_core.embodiment import Floats
 from abot_core.errors import AbotError
+from abot_core.grid import SECOND
 from abot_core.timeline import Plan
 from robot_drivers.base_control import BaseControl
 from robot_drivers.executor_node import ExecutorNode
@@ -49,6 +50,8 @@ class BaseController(ExecutorNode):
     def halt(self) -> None:
         """Ramp down here, since the timer no longer does."""
         super().halt()
+        now = self.now()  # This tick's share of the ramp is used, so the next goes on with it.
+        time.sleep((self.ticks.stamp(self.ticks.index(now) + 1) - now) / SECOND)
         while self._ramp(self.ticks.index(self.now())):
             time.sleep(self.ticks.dt)
 
