@@ -55,7 +55,7 @@ class RunningGraph:
         A recorder that has ended is announced again and again, and the robot goes on.
         """
         for node in self._nodes:
-            if self.processes[node.name].poll() is None:
+            if node.name not in self.processes or self.processes[node.name].poll() is None:
                 continue
             if node.on_exit == "end all":
                 self.close()
