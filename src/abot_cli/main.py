@@ -13,6 +13,7 @@ from abot_cli import (
     importing,
     inspection,
     learning,
+    recording,
     replaying,
     ros_commands,
     serving,
@@ -43,6 +44,7 @@ app.command()(ros_commands.up)
 app.command()(ros_commands.run)
 app.command()(ros_commands.home)
 app.command()(ros_commands.reset)
+app.command()(recording.record)
 app.command()(learning.collect)
 app.command()(converting.convert)
 app.command()(learning.train)

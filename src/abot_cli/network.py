@@ -5,6 +5,7 @@ import random
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from tempfile import TemporaryDirectory
 
 from abot_core.errors import AbotError
 from abot_core.resources import ROOT
@@ -37,12 +38,14 @@ def join_user_network() -> None:
 def private_network() -> Iterator[None]:
     """Put this process and its children on loopback, in a domain that no other run has.
 
-    They use no shared memory, which a killed process would leave behind.
+    They use no shared memory, which a killed process would leave behind, and have their own
+    state folder, so that an emergency stop latches only for this run.
     """
-    names = ("ROS_DOMAIN_ID", CAMERA_PROFILE, *_NETWORK_SETTINGS)
+    names = ("ROS_DOMAIN_ID", "XDG_STATE_HOME", CAMERA_PROFILE, *_NETWORK_SETTINGS)
     saved = {name: os.environ.pop(name, None) for name in names}
     try:
-        with socket.socket(socket.AF_UNIX) as claim:
+        with socket.socket(socket.AF_UNIX) as claim, TemporaryDirectory() as state:
+            os.environ["XDG_STATE_HOME"] = state
             os.environ["ROS_DOMAIN_ID"] = _claim_domain(claim, avoid=saved["ROS_DOMAIN_ID"])
             _stay_on_loopback()
             yield

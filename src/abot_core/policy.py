@@ -81,7 +81,10 @@ class Policy(Protocol):
         """Start an episode. The same seed and inputs give the same chunks."""
 
     def observe(self, observation: Observation, executed: Floats | None) -> None:
-        """Record a step. `executed` (channels,) was sent in the step before; None at step 0."""
+        """Record a step. `executed` (channels,) was sent in the step before.
+
+        At step 0 it is the command that holds the robot, if that is known, and enters no history.
+        """
 
     def act(self, committed: Floats) -> Chunk:
         """Plan from the latest observation.

@@ -138,7 +138,7 @@ class Planner:
 
     def _committed(self, step: Step, count: int) -> Floats:
         """The actions (count, channels) that run from `step` on. Without a row, the robot holds."""
-        rows, row = [], step.in_force
+        rows, row = [], step.executed
         for index in range(step.index, step.index + count):
             rows.append(row := self._rows.get(index, self.policy.embodiment.hold(row)))
         return np.array(rows, np.float32).reshape(count, len(row))

@@ -199,7 +199,7 @@ class PolicyNode(RobotNode):
                 task_id=task.id,
                 number=step.number,
                 observed=header(self.grid.stamp(step.index + step.late)).stamp,
-                executed=float32s(step.in_force),
+                executed=float32s(step.executed),
             )
             self._steps.publish(given)
             feedback.stamp = given.header.stamp

@@ -35,15 +35,10 @@ class Step:
     number: int
     index: int
     observation: Observation
-    in_force: Floats
+    executed: Floats
     """What the executors sent in the step before. At step 0, that is their hold, grip included."""
     late: int = 0
     """Steps by which the observation is later than `index`, because the step's own was lost."""
-
-    @property
-    def executed(self) -> Floats | None:
-        """As `Policy.observe` takes it."""
-        return self.in_force if self.number else None
 
 
 class Task:

@@ -49,10 +49,11 @@ def test_runs_get_domains_of_their_own_and_restore_the_environment(monkeypatch):
     monkeypatch.setattr(os, "environ", {"ROS_DOMAIN_ID": "7", "ROS_STATIC_PEERS": "127.0.0.1"})
     before = dict(os.environ)
     with private_network():
-        outer = os.environ["ROS_DOMAIN_ID"]
+        outer, state = os.environ["ROS_DOMAIN_ID"], os.environ["XDG_STATE_HOME"]
         assert "ROS_STATIC_PEERS" not in os.environ
         with private_network():
             assert len({"7", outer, os.environ["ROS_DOMAIN_ID"]}) == 3
+            assert os.environ["XDG_STATE_HOME"] != state
     assert os.environ == before
 
 

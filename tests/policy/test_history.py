@@ -55,5 +55,5 @@ def test_after_the_clock_jumps_back_nothing_of_the_first_pass_reaches_the_policy
     for index in (105, 106):  # Steps that the first pass has planned for.
         feed(second, index, 2.0)
     planner.close()
-    assert policy.history == [(2, None), (2, 2)]
+    assert policy.history == [(2, 2), (2, 2)]
     assert policy.committed == [2, 2]

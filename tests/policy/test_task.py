@@ -32,7 +32,7 @@ def task(clock):
     task.prepare()
     task.report(99, sent(0))
     (first,) = task.observe(100, seen(100))
-    assert (first.number, first.index, first.executed) == (0, 100, None)
+    assert (first.number, first.index, first.executed.any()) == (0, 100, False)
     return task
 
 
@@ -52,7 +52,7 @@ def test_step_0_stands_at_the_commands_in_force_and_not_at_the_measured_state():
     task.prepare()
     task.report(99, sent(0.25))
     (step,) = task.observe(100, seen(0.5))
-    assert step.in_force.tolist() == [0.25] * 9
+    assert step.executed.tolist() == [0.25] * 9
 
 
 def test_the_longest_timeout_does_not_overflow():
@@ -126,7 +126,7 @@ def test_step_by_step_the_policy_sees_no_pause_and_plans_from_rest():
             task.planned(Plan("task", 100, 110, np.zeros((4, len(NAMES))), rests=True), 0.8)
         task.report(index - 1, sent(index - 1), moving=110 <= index - 1 < 116)
         steps += task.observe(index, seen(index))
-    assert [(s.number, s.index, s.in_force[0]) for s in steps] == [
+    assert [(s.number, s.index, s.executed[0]) for s in steps] == [
         (0, 100, 99),
         (1, 111, 110),
         (2, 112, 111),

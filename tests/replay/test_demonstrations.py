@@ -55,7 +55,7 @@ def test_the_policy_gets_the_episodes_and_actions_of_a_conversion(replay, bag, t
         assert_array_equal([observation.state for observation in seen], episode.state)
         assert_allclose([o.images["scene"] for o in seen], 1.0 * episode.images["scene"], atol=2)
         assert_array_equal(running.actions.table()[steps], episode.action)
-        assert executed[0] is None
+        assert_array_equal(executed[0], dataset.embodiment.hold(episode.state[0]))
         assert_array_equal(executed[1:], episode.action[:-1])
         assert_array_equal(call.committed[1], episode.action[4:6])
     disturbed, committed = 2, 2 * len(calls)

@@ -41,7 +41,7 @@ class Rerun:
             self._rows = {}
             policy.reset(frame.episode.instruction, frame.episode.seed)
         began = time.monotonic()
-        policy.observe(frame.observation, frame.executed if frame.number else None)
+        policy.observe(frame.observation, frame.executed)
         if policy.timing.plans_at(frame.number):
             committed = self._committed(frames)
             chunk = policy.act(committed)

@@ -39,7 +39,7 @@ class Scripted:
 
     def observe(self, observation, executed):
         self.observation, self.executed, self.step = observation, executed, self.step + 1
-        if executed is None:
+        if self.step == 0:
             self.start = self.embodiment.hold(observation.state)
 
     def act(self, committed):
