@@ -15,7 +15,8 @@ from abot_wam.manifest import Manifest, SmallEncoders, new_folder, write_checkpo
 from abot_wam.model.tokens import TokenMaker
 from abot_wam.model.transformer import WorldActionModel
 from abot_wam.text import TextEncoder
-from abot_wam.video_tokenizer import VideoTokenizer
+from abot_wam.video_tokenizer import FrameEncoder, VideoTokenizer
+from abot_wam.vision import VisionFeatures
 
 Frames = Sequence[Sequence[Image]]
 """For consecutive steps, each camera's image."""
@@ -62,7 +63,11 @@ class SmallCheckpoint(Checkpoint):
         super().__init__(manifest)
         sizes, arch, encoders = manifest.model.sizes, self.model.arch, manifest.encoders
         assert isinstance(encoders, SmallEncoders)
-        self.tokenizer = VideoTokenizer(sizes.video_channels, encoders.tokenizer_width)
+        self.tokenizer: FrameEncoder = (
+            VisionFeatures(encoders.vision, sizes.video_channels)
+            if encoders.vision
+            else VideoTokenizer(sizes.video_channels, encoders.tokenizer_width)
+        )
         self.latent_encoder = None
         if arch.latent:
             self.latent_encoder = LatentActionEncoder(
@@ -86,6 +91,7 @@ class SmallCheckpoint(Checkpoint):
 
     def decode(self, latents: Tensor) -> Tensor:
         """Decode each frame on its own."""
+        assert isinstance(self.tokenizer, VideoTokenizer), "Only a tokenizer's models dream."
         return self.tokenizer.decode(latents)
 
     def label_motion(self, images: Tensor) -> Tensor:

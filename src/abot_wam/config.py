@@ -134,6 +134,19 @@ class Architecture(Settings):
 
 
 @dataclass(frozen=True)
+class Vision(Settings):
+    """A frozen public image encoder."""
+
+    encoder: str
+    """A Hugging Face id or a folder."""
+    size: int
+    """Frames are resized to this many pixels a side."""
+
+    def __post_init__(self) -> None:
+        self._require_positive("size")
+
+
+@dataclass(frozen=True)
 class Sizes(Settings):
     """The sizes that the robot and the encoders dictate."""
 

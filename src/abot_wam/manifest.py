@@ -17,7 +17,7 @@ from abot_core.embodiment import Embodiment
 from abot_core.errors import AbotError
 from abot_core.policy import Mode
 from abot_core.resources import resolve
-from abot_wam.config import ModelConfig, Sampling
+from abot_wam.config import ModelConfig, Sampling, Vision
 
 FORMAT = 1
 CONFIG = "config.json"
@@ -33,6 +33,8 @@ class SmallEncoders:
     tokenizer_width: int
     latent_encoder_width: int
     text_encoder: str
+    vision: Vision | None = None
+    """Takes the tokenizer's place."""
 
 
 @dataclass(frozen=True)

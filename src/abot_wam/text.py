@@ -18,7 +18,8 @@ def _load(name: str) -> tuple[Any, Any]:
 
     logging.disable_progress_bar()
     try:
-        return AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name).eval()
+        encoder = AutoModel.from_pretrained(name, dtype=torch.float32)
+        return AutoTokenizer.from_pretrained(name), encoder.eval()
     except (OSError, ValueError) as error:
         cause = str(error).splitlines()[0]
         raise AbotError(f"Cannot load the text encoder '{name}': {cause}") from error

@@ -1,5 +1,7 @@
 """A small convolutional autoencoder from frames to video latents."""
 
+from abc import ABC, abstractmethod
+
 import torch
 from torch import Tensor, nn
 
@@ -32,11 +34,29 @@ class Residual(nn.Module):
         return features + update
 
 
-class VideoTokenizer(nn.Module):
+class FrameEncoder(nn.Module, ABC):
     """Encodes each frame of each camera on its own."""
 
-    def __init__(self, channels: int, width: int) -> None:
+    def __init__(self, channels: int) -> None:
         super().__init__()
+        self.standard = Standardiser(channels)
+
+    @abstractmethod
+    def code(self, pixels: Tensor) -> Tensor:
+        """Raw latents (N, channels, rows, columns) of `pixels` (N, 3, height, width)."""
+
+    def encode(self, images: Tensor) -> Tensor:
+        """uint8 (..., height, width, 3) to standardised latents (..., channels, rows, columns)."""
+        code = self.code(to_pixels(images.flatten(0, -4))).movedim(1, -1)
+        latents: Tensor = self.standard(code).movedim(-1, 1)
+        return latents.reshape(*images.shape[:-3], *latents.shape[1:])
+
+
+class VideoTokenizer(FrameEncoder):
+    """An encoder that is trained on the robot's own frames, with its decoder."""
+
+    def __init__(self, channels: int, width: int) -> None:
+        super().__init__(channels)
         half = width // 2
         self.features = nn.Sequential(
             nn.Conv2d(3, half, 4, 4), nn.SiLU(), nn.Conv2d(half, width, 2, 2), Residual(width)
@@ -50,18 +70,11 @@ class VideoTokenizer(nn.Module):
             Residual(half),
             nn.ConvTranspose2d(half, 3, 4, 4),
         )
-        self.standard = Standardiser(channels)
 
     def code(self, pixels: Tensor) -> Tensor:
-        """Raw latents (N, channels, rows, columns) of `pixels` (N, 3, height, width)."""
+        """One latent cell for each square of `SCALE` pixels."""
         code: Tensor = self.bottleneck(self.features(pixels))
         return code
-
-    def encode(self, images: Tensor) -> Tensor:
-        """uint8 (..., height, width, 3) to standardised latents (..., channels, rows, columns)."""
-        code = self.code(to_pixels(images.flatten(0, -4))).movedim(1, -1)
-        latents: Tensor = self.standard(code).movedim(-1, 1)
-        return latents.reshape(*images.shape[:-3], *latents.shape[1:])
 
     def decode(self, latents: Tensor) -> Tensor:
         """The inverse of `encode`."""

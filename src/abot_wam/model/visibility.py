@@ -35,7 +35,7 @@ class Role(IntEnum):
     FUTURE = 3
     """A clean future, true or dreamed, that conditions the later stages of the cascade."""
     DIRECT = 4
-    """An action that is being denoised without any future."""
+    """An action that is being denoised without any future, or the future state that follows it."""
 
 
 class Tag(NamedTuple):
@@ -71,6 +71,8 @@ def sees(query: Tag, key: Tag, window: Window) -> bool:
         return False
     if key.role is Role.PREFIX or (key.role, asked) == (query.role, asking):
         return True
+    if query.role is Role.DIRECT:
+        return key.role is Role.DIRECT and asking == _VIDEO
     return key.role is Role.FUTURE and query.role in (Role.NOISY, Role.FUTURE) and asked < asking
 
 

@@ -36,8 +36,9 @@ def flow_losses(
     levels: dict[tuple[Role, Stream], Tensor] = {}
     noisy, wanted = [], {}
     for clean in targets:
-        # Base and arm share their timestep, but not their noise.
-        stage = clean.tag.role, Stream.ARM if clean.tag.stream in _ACTIONS else clean.tag.stream
+        # Base, arm and a future state that follows them share their timestep, but not their noise.
+        together = clean.tag.stream in _ACTIONS or clean.tag.role is Role.DIRECT
+        stage = clean.tag.role, Stream.ARM if together else clean.tag.stream
         sigma = levels.setdefault(stage, 1 - torch.rand_like(clean.sigma) ** bias)
         group, wanted[clean.tag] = flow.corrupt(clean, sigma, _NOISE(clean), model.arch)
         noisy.append(group)
@@ -68,9 +69,10 @@ def policy_losses(
     """The weighted terms of equation 23 or 27, and those of the direct tokens and the memory."""
     clips, terms = with_memory(checkpoint, clips)
     losses = {name: getattr(recipe.weights, name) * term for name, term in terms.items()}
-    targets = [group.recast(Role.DIRECT) for group in clips.targets if group.tag.stream in _ACTIONS]
+    direct = (*_ACTIONS, Stream.VIDEO) if objective == "future_state" else _ACTIONS
+    targets = [group.recast(Role.DIRECT) for group in clips.targets if group.tag.stream in direct]
     futures = []
-    if objective != "direct":
+    if objective in ("teacher_forcing", "dream_forcing"):
         targets += clips.targets
         futures = (
             dream_futures(checkpoint, clips) if objective == "dream_forcing" else clips.futures

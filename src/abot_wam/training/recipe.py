@@ -6,9 +6,9 @@ from typing import Literal
 
 from abot_core.resources import resolve
 from abot_core.yaml_file import read_yaml
-from abot_wam.config import Architecture, Sampling, Settings
+from abot_wam.config import Architecture, Sampling, Settings, Vision
 
-Objective = Literal["direct", "teacher_forcing", "dream_forcing"]
+Objective = Literal["direct", "future_state", "teacher_forcing", "dream_forcing"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +47,10 @@ class PolicyStage(Budget):
     """Trains the transformer."""
 
     objective: Objective
-    """`direct` trains the direct tokens alone. The other two train the cascade as well."""
+    """`direct` trains the direct tokens alone, and `future_state` adds a future that follows them.
+
+    The other two train the cascade as well.
+    """
     history: bool = True
     """False shows the newest history block only, which is cheaper."""
 
@@ -93,9 +96,11 @@ class Augmentation(Settings):
 class Recipe(Settings):
     """A whole recipe file."""
 
-    tokenizer: EncoderStage
-    latent_actions: EncoderStage
     stages: tuple[PolicyStage, ...]
+    tokenizer: EncoderStage | None = None
+    vision: Vision | None = None
+    """Frozen features in place of a tokenizer. They cannot be decoded, so there is no cascade."""
+    latent_actions: EncoderStage | None = None
     model: Architecture = Architecture()
     sampling: Sampling = Sampling()
     weights: LossWeights = LossWeights()
@@ -117,8 +122,23 @@ class Recipe(Settings):
             raise ValueError("guidance and lead are for released checkpoints; they are not trained")
         if not self.stages:
             raise ValueError("stages must not be empty")
-        if not 0 <= self.history_dropout <= 1:
-            raise ValueError("history_dropout must lie between 0 and 1")
+        self._require(
+            {
+                "history_dropout must lie between 0 and 1": 0 <= self.history_dropout <= 1,
+                "give either tokenizer or vision": bool(self.tokenizer) != bool(self.vision),
+                "latent_actions is needed, unless model.latent is null": bool(
+                    self.latent_actions or not self.model.latent
+                ),
+                "vision needs model.latent to be null, and direct or future_state stages": not (
+                    self.vision and (self.model.latent or self.cascade)
+                ),
+            }
+        )
+
+    @property
+    def cascade(self) -> bool:
+        """Whether the result can act through its dreams."""
+        return any(s.objective in ("teacher_forcing", "dream_forcing") for s in self.stages)
 
 
 def load_recipe(name: str | Path) -> Recipe:

@@ -10,14 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from abot_core.dataset import Dataset
-from abot_core.errors import AbotError
 from abot_core.robot import load_robot
-from abot_wam.checkpoint import SmallCheckpoint
-from abot_wam.config import ModelConfig, Sizes
 from abot_wam.hardware import best_device
 from abot_wam.latent_action import LatentActionEncoder
-from abot_wam.manifest import Manifest, SmallEncoders
-from abot_wam.text import TextEncoder
 from abot_wam.training.alam import Alam
 from abot_wam.training.clips import ClipSampler
 from abot_wam.training.features import Features, extract_features
@@ -26,49 +21,10 @@ from abot_wam.training.loop import optimise
 from abot_wam.training.objective import policy_losses
 from abot_wam.training.recipe import PolicyStage, Recipe, load_recipe
 from abot_wam.training.run_folder import RunFolder
-from abot_wam.video_tokenizer import SCALE
+from abot_wam.training.untrained import new_checkpoint
+from abot_wam.video_tokenizer import VideoTokenizer
 
 _CALIBRATION_FRAMES = 2048
-
-
-def new_checkpoint(recipe: Recipe, dataset: Dataset) -> SmallCheckpoint:
-    """Untrained networks, sized for the dataset's robot."""
-    robot, arch = dataset.embodiment, recipe.model
-    if not robot.views:
-        raise AbotError("The dataset has no camera, and a policy needs at least one.")
-    shapes = {(view.height, view.width) for view in robot.views}
-    (height, width), (rows, columns) = min(shapes), (SCALE * side for side in arch.patch)
-    if len(shapes) > 1 or height % rows or width % columns:
-        raise AbotError(
-            f"All cameras need one size, a multiple of {rows} x {columns}; found {sorted(shapes)}."
-        )
-    instructions = tuple(sorted(set(dataset.instructions)))
-    text = TextEncoder(recipe.text_encoder, arch.text_length, {})
-    embeddings = [text.embed(instruction) for instruction in instructions]
-    sizes = Sizes(
-        video_channels=recipe.tokenizer.dim,
-        video_grid=(height // SCALE, width // SCALE),
-        latent_dim=recipe.latent_actions.dim if arch.latent else 0,
-        base_dim=robot.base_dim,
-        arm_dim=len(robot.channels) - robot.base_dim,
-        text_dim=embeddings[0].shape[1],
-    )
-    cascade = any(stage.objective != "direct" for stage in recipe.stages)
-    manifest = Manifest(
-        embodiment=robot,
-        model=ModelConfig(sizes, arch),
-        sampling=recipe.sampling,
-        encoders=SmallEncoders(
-            recipe.tokenizer.width, recipe.latent_actions.width, recipe.text_encoder
-        ),
-        modes=("dream", "direct") if cascade else ("direct",),
-        instructions=instructions,
-    )
-    torch.manual_seed(recipe.seed)
-    checkpoint = SmallCheckpoint(manifest, embeddings)
-    if arch.pooled_text:
-        checkpoint.model.text_centre.copy_(torch.stack([e.mean(0) for e in embeddings]).mean(0))
-    return checkpoint
 
 
 class Trainer:
@@ -116,21 +72,26 @@ class Trainer:
 
     def _train_tokenizer(self, name: str) -> None:
         tokenizer, stage = self.checkpoint.tokenizer, self.recipe.tokenizer
+        count = _CALIBRATION_FRAMES // 4  # A public encoder is slow.
+        if stage and isinstance(tokenizer, VideoTokenizer):
 
-        def losses() -> dict[str, Tensor]:
-            return tokenizer_losses(tokenizer, *self._pool.runs(stage.batch, 1))
+            def losses() -> dict[str, Tensor]:
+                return tokenizer_losses(tokenizer, *self._pool.runs(stage.batch, 1))
 
-        optimise(name, tokenizer, losses, stage, self.folder.log)
+            optimise(name, tokenizer, losses, stage, self.folder.log)
+            count = _CALIBRATION_FRAMES
         with torch.no_grad():
-            code = tokenizer.code(*self._pool.runs(_CALIBRATION_FRAMES, 1))
+            code = tokenizer.code(*self._pool.runs(count, 1))
             tokenizer.standard.fit(code.movedim(1, -1))
 
     def _train_latent_actions(self, encoder: LatentActionEncoder, name: str) -> None:
-        stage, perceiver = self.recipe.latent_actions, self.checkpoint.tokenizer.features
+        stage, tokenizer = self.recipe.latent_actions, self.checkpoint.tokenizer
+        assert stage
+        assert isinstance(tokenizer, VideoTokenizer)
         alam = Alam(encoder, stage.dim, stage.width).to(self.device)
 
         def losses() -> dict[str, Tensor]:
-            return alam.forward(self._pool.runs(stage.batch, 3), perceiver)
+            return alam.forward(self._pool.runs(stage.batch, 3), tokenizer.features)
 
         optimise(name, alam, losses, stage, self.folder.log)
         with torch.no_grad():
