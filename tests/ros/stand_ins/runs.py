@@ -28,7 +28,7 @@ class Hashing:
         self.images = observation.images
         self.calls[-1].steps.append((observation, executed))
         for values in (*self.images.values(), observation.state, executed):
-            self.hash.update(b"none" if values is None else values.tobytes())
+            self.hash.update(values.tobytes())
 
     def act(self, committed):
         self.calls[-1].committed.append(committed)
@@ -74,7 +74,7 @@ def run(policy, indices, instruction="go", seed=0, late=None, limited=(), idle=(
     for number, index in enumerate(indices):
         observed = late.get(index, index)
         log.append(entry(index, "step", "Step", task, number, stamped(observed).stamp, previous))
-        policy.observe(seen[observed], previous if number else None)
+        policy.observe(seen[observed], previous)
         if policy.timing.plans_at(number):
             count = 0 if rests else 2 + number // 4 % 3
             committed = [rows.get(number + k, previous) for k in range(count)]
