@@ -10,9 +10,16 @@ ROOT = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).resolve().parents[2
 
 
 def resolve(name: str | Path, folder: str, suffix: str, what: str) -> Path:
-    """Return `name` if it is a path that exists, else the shipped `folder/<name><suffix>`."""
+    """Return `name` if it is a path that exists, else the shipped `folder/<name><suffix>`.
+
+    Where only a checkpoint will do, another kind of folder does not hide a shipped name. A training
+    run does, so that the shipped weights never run in place of the user's own.
+    """
     shipped = {p.name.removesuffix(suffix): p for p in (ROOT / folder).glob(f"*{suffix}")}
     path = Path(name).expanduser()
+    if what == "checkpoint" and str(name) in shipped:
+        own = (path / "config.json").exists() or (path / "checkpoint").exists()
+        return path if own else shipped[str(name)]
     if path.is_file() if suffix else path.is_dir():
         return path
     if str(name) in shipped:
