@@ -1,16 +1,18 @@
 """The demo's video: what the cameras saw, and each dream beside the frame that it predicted."""
 
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
 import numpy as np
 
 from abot_core.embodiment import Embodiment, Image
+from abot_policy.viz.live_dreams import LiveDreams
 
 TILE, GAP, TITLE, LABEL = 320, 8, 64, 28
 """Pixels: a picture's width, the space between pictures, and the heights of the text above them."""
@@ -25,6 +27,30 @@ class Footage:
     real: dict[int, Mapping[str, Image]] = field(default_factory=dict)
     dreamed: dict[int, tuple[int, Mapping[str, Image]]] = field(default_factory=dict)
     """By the step that is predicted: the step in which it was dreamed, and the frames."""
+
+    def take(
+        self,
+        rate: float,
+        observations: Sequence[Any],
+        steps: Sequence[Any],
+        chunks: Sequence[Any],
+        dreams: Sequence[Any],
+    ) -> None:
+        """Fill it from the latest task's messages, as viz_node pairs them. Rests are left out."""
+        task = steps[-1].task_id if steps else ""
+        pairing = LiveDreams(rate, task, self, kept=max(map(len, (observations, steps, chunks))))
+        takers = pairing.observation, pairing.step, pairing.chunk, pairing.dream
+        for take, messages in zip(takers, (observations, steps, chunks, dreams), strict=True):
+            for message in messages:
+                take(message)
+
+    def see(self, step: int, frames: Mapping[str, Image]) -> None:
+        """Take the frames of `step`."""
+        self.real[step] = frames
+
+    def dream(self, observed: int, step: int, frames: Mapping[str, Image]) -> None:
+        """Take what was dreamed for `step` in step `observed`. It replaces an earlier dream."""
+        self.dreamed[step] = observed, frames
 
 
 def compose(footage: Footage, embodiment: Embodiment) -> Iterator[Image]:

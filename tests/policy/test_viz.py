@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
+from abot_cli.demo_video import Footage
 from abot_core import graph
 from abot_core.kinematics import Kinematics
 from abot_core.robot import load_robot
@@ -83,3 +84,10 @@ def test_a_rest_between_chunks_does_not_count_toward_a_dream():
             dreams.chunk(stamped(10, delay=3))
             pictures += dreams.dream(stamped(10, images=[image(15)]))
     assert [picture[-1, [0, TILE + 2], 0].tolist() for picture in pictures] == [[18, 15]]
+
+    footage, times = Footage("go"), [10, *range(14, 100)]
+    seen = [stamped(step, images=[image(step)]) for step in range(5, 100)]
+    steps = [stamped(step, number=number) for number, step in enumerate(times)]
+    footage.take(1, seen, steps, [stamped(10, delay=3)], [stamped(10, images=[image(15)])])
+    assert [frames["a"][0, 0, 0] for frames in footage.real.values()] == times
+    assert {k: (made, f["a"][0, 0, 0]) for k, (made, f) in footage.dreamed.items()} == {2: (0, 15)}
