@@ -5,5 +5,5 @@ from launch import LaunchDescription
 
 
 def generate_launch_description() -> LaunchDescription:
-    """Arguments: bag, checkpoint, robot, mode, instruction, actions, out, rviz."""
+    """Arguments: those of replay_node, and record, record_to and rviz."""
     return replay_launch()

@@ -1,5 +1,6 @@
 """The command that turns bags into a dataset."""
 
+import sys
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +8,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from abot_cli.output import AsJson, progress_bar, show
-from abot_core.errors import AbotError
 
 
 class Actions(str, Enum):
@@ -57,27 +57,19 @@ def convert(
     """Turn bags into a LeRobot dataset."""
     from abot_core.bags import convert as conversion
     from abot_core.bags.marks import Marking
+    from abot_core.bags.options import Conversion
     from abot_core.robot import load_robot
 
-    if instruction and instruction_topic:
-        raise AbotError("Pass --instruction or --instruction-topic, not both.")
-    if episode_topic and whole_bags:
-        raise AbotError("Pass --episode-topic or --whole-bags, not both.")
-    if not 0 <= max_gap <= 5:
-        raise AbotError(f"--max-gap is from 0 to 5 seconds, not {max_gap:g}.")
+    marking = Marking(episode_topic, whole_bags, instruction, instruction_topic)
+    options = Conversion(marking, actions.value, max_gap)
     described = load_robot(robot)
     described = conversion.only_parts(described, only) if only else described
-    marking = Marking(episode_topic, whole_bags, instruction, instruction_topic)
     with progress_bar("Converting, %", 100) as bar:
         report = conversion.convert(
-            bags,
-            described,
-            out,
-            marking,
-            actions.value,
-            max_gap,
-            lossy,
-            lambda done: bar(int(100 * done)),
+            bags, described, out, options, lossy, lambda done: bar(int(100 * done))
         )
     result = {"dataset": str(out), **report.to_dict()}
-    show(result if as_json else {key: value for key, value in result.items() if value}, as_json)
+    plain = {key: value for key, value in result.items() if value and key != "warnings"}
+    show(result if as_json else plain, as_json)
+    for warning in report.warnings():
+        print(f"Warning: {warning}", file=sys.stderr)

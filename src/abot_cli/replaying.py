@@ -48,18 +48,12 @@ def replay(
 ) -> None:
     """Rerun a bag through a policy, and write a report. No robot is moved."""
     from abot_core.bags.marks import Marking
-    from abot_policy.replay.demonstrations import Conversion
+    from abot_core.bags.options import Conversion
     from abot_policy.replay.opening import open_replay
     from abot_policy.replay.replay import EVERYTHING
     from abot_policy.replay.report import require_writable, write_report
     from abot_policy.replay.summary import summarise
 
-    if instruction and instruction_topic:
-        raise AbotError("Pass --instruction or --instruction-topic, not both.")
-    if episode_topic and whole_bags:
-        raise AbotError("Pass --episode-topic or --whole-bags, not both.")
-    if not 0 <= max_gap <= 5:
-        raise AbotError(f"--max-gap is from 0 to 5 seconds, not {max_gap:g}.")
     if focus and not focus[0] < focus[1]:
         raise AbotError("--focus takes a time in seconds, and then a later one.")
     require_writable(out)

@@ -15,7 +15,7 @@ from abot_core.robot import load_robot
 from abot_core.yaml_file import validate
 from launch import LaunchDescription
 
-_HELP = {
+HELP = {
     "robot": "A robot file, or a shipped name.",
     "checkpoint": "A checkpoint folder, a Hugging Face id or a shipped name.",
     "mode": "dream: act through the dreamed video. direct: skip it.",
@@ -42,7 +42,7 @@ def robot_launch(mobile: bool) -> Any:
             raise AbotError(f"The robot '{robot.name}' needs {right}.launch.py.")
         return _graph(arguments["robot"], arguments)
 
-    return _describe(actions, {"robot": None, "checkpoint": None, **_POLICY})
+    return describe(actions, {"robot": None, "checkpoint": None, **_POLICY})
 
 
 def sim_launch() -> Any:
@@ -54,21 +54,7 @@ def sim_launch() -> Any:
         scene = Scene(arguments["task"], int(arguments["seed"]))
         return _graph(find_task(scene.task).robot, arguments, scene)
 
-    return _describe(actions, {"task": "fetch", "seed": "0", "checkpoint": "demo", **_POLICY})
-
-
-def declare(defaults: Mapping[str, str | None]) -> list[Any]:
-    """Launch arguments with their help. One whose default is None is required."""
-    return [
-        DeclareLaunchArgument(name, default_value=default, description=_HELP[name])
-        for name, default in defaults.items()
-    ]
-
-
-def observers(robot: str, arguments: Mapping[str, str]) -> list[Any]:
-    """The recorder, viz_node and RViz, as the `OBSERVERS` arguments ask, for another graph."""
-    recorder = [node(graph.describe_recorder(robot, bag))] if (bag := _bag(arguments)) else []
-    return [*recorder, *_viewers(robot, arguments)]
+    return describe(actions, {"task": "fetch", "seed": "0", "checkpoint": "demo", **_POLICY})
 
 
 def node(spec: NodeSpec) -> Any:
@@ -96,13 +82,14 @@ def _report(event: Any, context: Any) -> Any:
 def _graph(robot: str, arguments: Mapping[str, str], scene: Scene | None = None) -> list[Any]:
     checkpoint, overlap = arguments["checkpoint"], validate(arguments["overlap"], bool, "overlap")
     specs = graph.describe_graph(
-        robot, checkpoint, arguments["mode"], scene, overlap, _bag(arguments)
+        robot, checkpoint, arguments["mode"], scene, overlap, bag_folder(arguments)
     )
     # The viewers come first, so that a missing rviz2 is found before anything else starts.
     return [*_viewers(robot, arguments), *map(node, specs)]
 
 
-def _bag(arguments: Mapping[str, str]) -> Path | None:
+def bag_folder(arguments: Mapping[str, str]) -> Path | None:
+    """Where the `OBSERVERS` arguments ask for a recording, if they do."""
     if folder := arguments["record_to"]:
         return Path(folder)
     return graph.new_recording() if validate(arguments["record"], bool, "record") else None
@@ -122,8 +109,15 @@ def _viewers(robot: str, arguments: Mapping[str, str]) -> list[Any]:
     return [rviz, node(graph.describe_viz(robot))]
 
 
-def _describe(
-    actions: Callable[[Mapping[str, str]], list[Any]], defaults: Mapping[str, str | None]
+def describe(
+    actions: Callable[[Mapping[str, str]], list[Any]],
+    defaults: Mapping[str, str | None],
+    helps: Mapping[str, str] = HELP,
 ) -> Any:
+    """Declares the arguments, and starts their `actions`. One whose default is None is required."""
+    declarations = [
+        DeclareLaunchArgument(name, default_value=default, description=helps[name])
+        for name, default in defaults.items()
+    ]
     start = OpaqueFunction(function=lambda context: actions(context.launch_configurations))
-    return LaunchDescription([*declare(defaults), start])
+    return LaunchDescription([*declarations, start])

@@ -10,10 +10,10 @@ from rclpy.signals import SignalHandlerOptions
 
 from abot_core.bags import actions
 from abot_core.bags.marks import Marking
+from abot_core.bags.options import Conversion
 from abot_core.errors import AbotError
 from abot_core.policy import Mode
 from abot_core.yaml_file import validate
-from abot_policy.replay.demonstrations import Conversion
 from abot_policy.replay.opening import find_robot, open_replay
 from abot_policy.replay.report import require_writable, write_report
 from abot_policy.replay.screen import Screen
@@ -33,7 +33,7 @@ def _replay(node: Any) -> Path:
     with open_replay(bag, [given["checkpoint"]], given["robot"], mode, conversion) as replay:
         screen = Screen(node, find_robot(given["robot"], replay.embodiment))
         node.get_logger().info(f"Replaying {replay.recording.steps} steps.")
-        deque(screen.play(replay), maxlen=0)
+        deque(screen.play(replay, node.declare_parameter("viewers", 1).value), maxlen=0)
     write_report(replay, summarise(replay), bag.resolve().name, out)
     return out
 

@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import TransformStamped
 from nav_msgs.msg import Odometry
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
@@ -21,10 +20,10 @@ from abot_core.sensors import header_stamp
 from abot_core.timeline import read_plan
 from abot_msgs.msg import ActionChunk, Dream, Observation, PolicyStatus, Step, Stop
 from abot_policy.viz.live_dreams import LiveDreams
-from abot_policy.viz.markers import BASE_FRAME, VIEW_FRAME, draw
+from abot_policy.viz.markers import BASE_FRAME, VIEW_FRAME, draw, transform
 from abot_policy.viz.preview import Preview
 from robot_drivers import polled
-from robot_drivers.messages import LATCHED, RELIABLE, header, image_message
+from robot_drivers.messages import LATCHED, RELIABLE, image_message
 from robot_drivers.spin import spin
 
 _PERIOD = 0.1
@@ -89,7 +88,7 @@ class VizNode(Node):  # type: ignore[misc]
         if (status := self._status) and self.count_publishers(graph.STATUS):
             lines = [status.instruction, _STATES.get(status.state, ""), self._stop]
         if mobile:
-            self._tf.publish(self._transform(VIEW_FRAME, BASE_FRAME, *self._pose.tolist()))
+            self._tf.publish(transform(self._now(), VIEW_FRAME, BASE_FRAME, self._pose))
         self._markers.publish(draw(outlook, mobile, lines))
 
     def _on_status(self, status: Any) -> None:
@@ -122,21 +121,16 @@ class VizNode(Node):  # type: ignore[misc]
 
     def _show(self, pictures: list[embodiment.Image]) -> None:
         for picture in pictures:
-            now = self.get_clock().now().nanoseconds
-            self._pictures.publish(image_message(picture, now, VIEW_FRAME))
+            self._pictures.publish(image_message(picture, self._now(), VIEW_FRAME))
 
     def _attach(self, parent: str) -> None:
         """Our frames hang from the robot's, so they never contradict its own TF."""
         if parent and parent != self._parent:
             self._parent = parent
-            self._static.publish(self._transform(parent, VIEW_FRAME, 0.0, 0.0, 0.0))
+            self._static.publish(transform(self._now(), parent, VIEW_FRAME, np.zeros(3)))
 
-    def _transform(self, parent: str, child: str, x: float, y: float, yaw: float) -> Any:
-        now = self.get_clock().now().nanoseconds
-        frame = TransformStamped(header=header(now, parent), child_frame_id=child)
-        shift, turn = frame.transform.translation, frame.transform.rotation
-        shift.x, shift.y, turn.z, turn.w = x, y, math.sin(yaw / 2), math.cos(yaw / 2)
-        return TFMessage(transforms=[frame])
+    def _now(self) -> int:
+        return int(self.get_clock().now().nanoseconds)
 
 
 if __name__ == "__main__":

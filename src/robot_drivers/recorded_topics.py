@@ -67,6 +67,16 @@ def recorded_topics(robot: Robot, lossless: bool = False) -> dict[str, tuple[Any
     }
 
 
+def listed_topics(lines: Iterable[str]) -> dict[str, tuple[Any, Any]]:
+    """The same for lines such as `/picture sensor_msgs/msg/Image`, from reliable publishers."""
+    topics = {}
+    for topic, kind in map(str.split, lines):
+        package, _, name = kind.split("/")
+        message = getattr(importlib.import_module(f"{package}.msg"), name)
+        topics[topic] = message, QoSProfile(depth=_FRAMES)
+    return topics
+
+
 def definitions(names: Iterable[str]) -> Typestore:
     """Types such as std_msgs/msg/Bool and all that they contain, as they are installed here."""
     store, found, wanted = get_typestore(Stores.EMPTY), {}, set(names)

@@ -24,7 +24,7 @@ from abot_core.robot import load_robot
 from abot_core.wire import recycle_buffers
 from robot_drivers import polled
 from robot_drivers.messages import LATCHED, RELIABLE, header
-from robot_drivers.recorded_topics import definitions, recorded_topics
+from robot_drivers.recorded_topics import definitions, listed_topics, recorded_topics
 from robot_drivers.spin import spin
 from robot_drivers.wiring import type_name
 
@@ -39,12 +39,12 @@ class RecorderNode(Node):  # type: ignore[misc]
 
     With `lockstep`, a simulator sends an instant's messages and then that instant on /clock. It
     goes on once the count on `graph.RECORDED` has reached the number of all that it has sent.
+    With `topics`, it records those in place of a robot's.
     """
 
     def __init__(self) -> None:
         super().__init__("recorder_node")
         recycle_buffers()
-        robot = load_robot(self.declare_parameter("robot", "").value)
         path = Path(self.declare_parameter("bag", "").value or graph.new_recording())
         self._lockstep = self.declare_parameter("lockstep", False).value
         self._sim_time = self.get_parameter("use_sim_time").value
@@ -52,10 +52,14 @@ class RecorderNode(Node):  # type: ignore[misc]
         self._count = self._latest = 0
         self._held: list[tuple[int, str, bytes]] = []
         self._failed = False
-        sensors = [*(camera.topic for camera in robot.cameras), *robot.joint_states]
-        sensors += [robot.base.odometry] if robot.base else []
+        if any(listed := self.declare_parameter("topics", [""]).value):
+            topics, sensors = listed_topics(listed), []
+        else:
+            robot = load_robot(self.declare_parameter("robot", "").value)
+            topics = recorded_topics(robot, lossless=self._lockstep)
+            sensors = [*(camera.topic for camera in robot.cameras), *robot.joint_states]
+            sensors += [robot.base.odometry] if robot.base else []
         self._heard = dict.fromkeys(map(self.resolve_topic_name, sensors), time.monotonic())
-        topics = recorded_topics(robot, lossless=self._lockstep)
         topics = {self.resolve_topic_name(name): topic for name, topic in topics.items()}
         types = definitions(type_name(kind) for kind, _ in topics.values())
         self._bag = BagWriter(path, compress=self._lockstep)

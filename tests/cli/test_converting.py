@@ -29,6 +29,7 @@ def test_conversion_needs_neither_ros_nor_torch(bag, tmp_path):
     run = subprocess.run([*command, "--out", tmp_path, "--json"], capture_output=True, text=True)
     assert json.loads(run.stdout)["frames"] == sum(Dataset(tmp_path).lengths) == 10
     imported = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
+    assert "Warning: In 10 of 10 steps, the action of 'gripper'" in run.stderr
     assert "rosbags" in imported
     assert not imported & {"rclpy", "sensor_msgs", "torch"}
 
@@ -62,6 +63,7 @@ def test_a_base_alone_converts_once_it_is_asked_for(abot, bag, tmp_path):
         ((*GUIDED, "--only", "leg"), "no part 'leg' (valid: base, arm, gripper, scene, wrist)"),
         ((*GUIDED, "--only", "scene"), "needs actions"),
         ((*GUIDED, "--max-gap", "nan"), "from 0 to 5"),
+        ((*GUIDED, "--instruction-topic", "/task"), "not both"),
         ((*GUIDED, "nowhere"), "No bag at 'nowhere'"),
     ],
 )

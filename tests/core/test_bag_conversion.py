@@ -6,12 +6,14 @@ from functools import partial
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from rosbags.rosbag2 import StoragePlugin, Writer
 from stand_ins import recordings as rec
 from stand_ins.recordings import ARM, GRIPPER, JOINTS, MS, ROBOT, SCENE, START, WRIST, at
 
 from abot_core.bags import convert as conversion
 from abot_core.bags.marks import Marking
 from abot_core.bags.observations import observations
+from abot_core.bags.options import Conversion
 from abot_core.bags.reader import Bag
 from abot_core.dataset import Dataset, DatasetWriter
 from abot_core.errors import AbotError
@@ -24,10 +26,11 @@ def convert(tmp_path):
     """Converts a log or a bag, and gives the episodes and the report."""
     numbers = itertools.count()
 
-    def run(source, robot=ROBOT, marking=GO, mode="next-state", **options):
+    def run(source, robot=ROBOT, marking=GO, mode="next-state", max_gap=0.5, lossy=False):
         out = tmp_path / f"data{next(numbers)}"
         bag = rec.write_bag(out.with_suffix(".bag"), source) if isinstance(source, list) else source
-        report = conversion.convert([bag], robot, out, marking, mode, **options).to_dict()
+        options = Conversion(marking, mode, max_gap)
+        report = conversion.convert([bag], robot, out, options, lossy).to_dict()
         dataset = Dataset(out)
         assert (report["episodes"], report["frames"]) == (len(dataset), sum(dataset.lengths))
         return [dataset.episode(index) for index in range(len(dataset))], report
@@ -195,6 +198,58 @@ def test_a_command_from_before_a_reset_is_not_the_next_episodes_action(convert):
     assert_allclose(second.action[:, 8], [0.7, 0.8, 0.9])
 
 
+def test_a_gripper_never_loses_its_squeeze_silently(convert):
+    log = [*rec.sensors(900), at(0, "/cmd_vel", rec.twist(0, 0))]
+    log.append(at(0, ARM, rec.trajectory(0, JOINTS[:6], [(900, 0.9)])))
+    squeeze = at(310, GRIPPER, rec.trajectory(0, ["gripper"], [(50, 0.0)]))
+    assert "In 3 of 9 steps" in convert([*log, squeeze], mode="commands")[1]["warnings"][0]
+    assert convert([*log, at(0, GRIPPER, squeeze[2])], mode="commands")[1]["warnings"] == []
+
+    goals = ROBOT.grippers[0].model_copy(update={"interface": "gripper_command"})
+    robot = ROBOT.model_copy(update={"grippers": (goals,)})
+    with pytest.raises(AbotError, match=r"no command for 'gripper'.*--actions mixed.*grip force"):
+        convert(log, robot, mode="commands")
+    for mode in ("mixed", "next-state"):
+        (warning,) = convert(log, robot, mode=mode)[1]["warnings"]
+        assert "In 9 of 9 steps, the action of 'gripper'" in warning
+
+    # A person takes over from a policy, whose last goal is then not the gripper's command.
+    fields = rec.header(START + 200 * MS), "task", ["gripper"], np.float32([0.3]), False, False
+    log.append(at(203, "/abot/sent", rec.make("abot_msgs/SentCommand", *fields, True)))
+    log += [at(300, "/abot/episode", "by hand"), at(600, "/abot/episode", "")]
+    (episode,), report = convert(log, robot, Marking(), "commands")
+    assert_allclose(episode.action[:, 8], [0.4, 0.5, 0.6])
+    assert "In 3 of 3 steps" in report["warnings"][0]
+
+
+@pytest.mark.parametrize("storage", ["mcap", "sqlite3"])
+def test_two_runs_on_one_stretch_of_simulated_time_are_not_mixed(convert, tmp_path, storage):
+    run = rec.sensors(1500, every=100)
+    with Writer(tmp_path / "bag", version=9, storage_plugin=StoragePlugin[storage.upper()]) as bag:
+        topics = {
+            t: bag.add_connection(t, m.__msgtype__, typestore=rec.STORE) for t, _, m in run[:4]
+        }
+        for topic, time, message in run + run:
+            bag.write(topics[topic], time, rec.STORE.serialize_cdr(message, message.__msgtype__))
+    with pytest.raises(AbotError, match=r"No episode was written.*goes back, as when a simulator"):
+        convert(tmp_path / "bag")
+
+
+def test_a_folder_of_separate_recordings_does_not_swallow_the_earlier_one(convert, tmp_path):
+    log = rec.sensors(3000, every=100)
+    for name, part in (("apple", log[80:]), ("pear", log[:40])):
+        (rec.write_bag(tmp_path / name, part) / f"{name}.mcap").rename(tmp_path / f"{name}.mcap")
+    with pytest.raises(AbotError, match=r"pear\.mcap.*give their files one by one"):
+        convert(tmp_path)
+
+
+def test_an_instruction_that_changes_in_an_unmarked_bag_is_noted(convert):
+    log, marking = [*rec.sensors(500), at(0, "/task", "a")], Marking(instruction_topic="/task")
+    assert convert([*log, at(300, "/task", "a")], marking=marking)[1]["notes"] == []
+    (note,) = convert([*log, at(300, "/task", "b")], marking=marking)[1]["notes"]
+    assert "instruction changes" in note
+
+
 def test_marks_instructions_and_disturbances(convert):
     marks = [(120, True), (220, True), (530, False), (600, True), (900, False)]
     marks += [(1010, True), (1090, False), (1200, True)]
@@ -257,7 +312,9 @@ def test_ctrl_c_keeps_the_finished_episodes(tmp_path):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        conversion.convert(bags, ROBOT, tmp_path / "data", GO, "next-state", progress=interrupt)
+        conversion.convert(
+            bags, ROBOT, tmp_path / "data", Conversion(GO, "next-state"), progress=interrupt
+        )
     dataset = Dataset(tmp_path / "data")
     assert dataset.lengths == [10]
     assert frame_numbers(dataset.episode(0)) == [*range(0, 20, 2)]

@@ -12,7 +12,7 @@ from stand_ins.recordings import ARM, GRIPPER, JOINTS, MS, SCENE, START, at
 from stand_ins.runs import Hashing
 
 from abot_core.bags.convert import convert
-from abot_core.bags.marks import Marking
+from abot_core.bags.options import Conversion
 from abot_core.dataset import Dataset
 from abot_core.errors import AbotError
 from abot_core.robot import load_robot
@@ -44,7 +44,7 @@ def bag(tmp_path_factory):
 
 
 def test_the_policy_gets_the_episodes_and_actions_of_a_conversion(replay, bag, tmp_path):
-    convert([bag], ROBOT, tmp_path / "data", Marking())
+    convert([bag], ROBOT, tmp_path / "data", Conversion())
     dataset = Dataset(tmp_path / "data")
     running, summary = replay(bag, load=Demo)
     calls = running.reruns[0].policy.calls

@@ -11,9 +11,9 @@ from stand_ins import recordings as rec
 from stand_ins.runs import EMBODIMENT, Hashing, run
 
 from abot_core.bags.marks import Marking
+from abot_core.bags.options import Conversion
 from abot_core.errors import AbotError
 from abot_core.policy import Timing
-from abot_policy.replay.demonstrations import Conversion
 
 
 def identical(summary):

@@ -11,7 +11,8 @@ import pytest
 from abot_cli.processes import stop
 from abot_cli.running_graph import RunningGraph
 from abot_core import graph
-from abot_policy.replay.viewer import REMAPPINGS
+from abot_core.bags.reader import Bag
+from abot_policy.replay.viewer import REMAPPINGS, describe_recorder
 
 
 class TestBesideTheRobot:
@@ -36,10 +37,9 @@ class TestBesideTheRobot:
         pictures, markers = [], []
         node.create_subscription(Image, REMAPPINGS[graph.VIZ_DREAM], pictures.append, 50)
         node.create_subscription(MarkerArray, REMAPPINGS[graph.VIZ_MARKERS], markers.append, 50)
-        parameters = {"bag": str(bag), "checkpoint": "demo", "out": str(out)}
-        with closing(
-            RunningGraph([graph.NodeSpec("abot_policy", "replay_node", parameters)], True)
-        ) as replay:
+        parameters = {"bag": str(bag), "checkpoint": "demo", "out": str(out), "viewers": 2}
+        nodes = [graph.NodeSpec("abot_policy", "replay_node", parameters)]
+        with closing(RunningGraph([describe_recorder(tmp_path / "shown"), *nodes], True)) as replay:
             process = replay.processes["replay_node"]
             published = {}
 
@@ -55,6 +55,11 @@ class TestBesideTheRobot:
         }
         assert not any(probe.seen[name] for name in ("twist", "arm", "gripper", "chunks", "sent"))
         assert pictures
+        with Bag(tmp_path / "shown") as shown:
+            assert shown.finished
+            assert {topic for topic, _, _ in shown.messages(shown.topics)} == {
+                f"/abot_replay/{name}" for name in ("dream", "markers", "tf")
+            }
         assert any(m.ns == "tool path" and m.points for array in markers for m in array.markers)
 
         data = json.loads(re.search('application/json">(.*?)</script>', out.read_text())[1])
@@ -70,9 +75,10 @@ def test_the_launch_file_starts_no_executor():
     from launch import LaunchContext
 
     context = LaunchContext()
-    context.launch_configurations.update(bag="bag", checkpoint="demo", rviz="true")
+    context.launch_configurations.update(bag="bag", checkpoint="demo", rviz="true", record="true")
     file = runpy.run_path(Path(__file__).parents[2] / "launch" / "replay.launch.py")
     *declarations, start = file["generate_launch_description"]().entities
     for declaration in declarations:
         declaration.execute(context)
-    assert [node.node_executable for node in start.execute(context)] == ["rviz2", "replay_node"]
+    started = [node.node_executable for node in start.execute(context)]
+    assert started == ["rviz2", "recorder_node", "replay_node"]

@@ -56,6 +56,13 @@ class Actions:
             elif part.interface == "joint_state":
                 kind = "sensor_msgs/msg/JointState"
                 topic = self._listen(part.topic, points.take_joint_state, kind)
+            elif mode == "commands" and not self._sent:
+                raise AbotError(
+                    f"{bag.path} has no command for '{part.name}', since the goals of the action "
+                    f"{part.topic} are not read. Pass --actions mixed to take its next state, "
+                    "with which a gripper has no grip force, or record its set points: see "
+                    "Grippers in docs/bags.md."
+                )
             self._parts.append((part.name, [self._names.index(j.name) for j in part.joints], topic))
         self.topics = {*self._takers, *filter(None, [self._sent])}
 
@@ -119,6 +126,9 @@ class Actions:
         far = np.abs(self._set_points.at(now)[0] - measured) > self._tolerances
         for column in np.flatnonzero(far if first else far[: self._group_joints]):
             self._set_points.forget(int(column), now if first else now - SECOND)
+        for _, channels, topic in self._parts[bool(self._split) :] if first else ():
+            for channel in () if topic else channels:  # A person's goals would go unseen.
+                self._set_points.forget(channel - self._split, now)
 
     def _take_twist(self, message: Any, now: int, measured: Floats) -> bool:
         assert self._robot.base

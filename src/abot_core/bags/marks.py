@@ -53,6 +53,8 @@ class Marks:
             )
         self.topics = set(filter(None, (self._episodes, self._texts, self._flags)))
         self.marked = bool(self._episodes)
+        self.reworded = False
+        """Whether a bag that is one episode has several instructions."""
         self.spans: deque[Span] = deque([] if self.marked else [Span(-math.inf, self._fixed)])
         """Those that have begun, oldest first. The caller removes each when it is done with it."""
         self._expert, self._changes = True, deque[tuple[int, bool]]()
@@ -64,6 +66,7 @@ class Marks:
         if topic == self._flags:
             self._changes.append((time, bool(value)))
         if topic == self._texts and value:
+            self.reworded |= not self.marked and self._latest not in ("", value)
             self._latest = value
             # A text that is sent together with the mark may arrive after it.
             if current and (not current.instruction or time - current.start < SECOND):

@@ -6,13 +6,12 @@ import struct
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
 import pyarrow as pa
 
-from abot_core.bags.storage import Raw, Topic
+from abot_core.bags.storage import Raw, Topic, one_run
 
 _MAGIC = b"\x89MCAP0\r\n"
 _FOOTER, _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK, _STATISTICS = 2, 3, 4, 5, 6, 11
@@ -51,19 +50,21 @@ class McapFile:
 
     def messages(self, topics: Collection[str]) -> Iterator[Raw]:
         """The messages on `topics`, by log time and then as they were written."""
+        return one_run(self._sorted(topics))
+
+    def _sorted(self, topics: Collection[str]) -> Iterator[tuple[int, Raw]]:
         wanted = {channel: name for channel, (name, _) in self._channels.items() if name in topics}
-        waiting: list[tuple[int, int, int, Raw]] = []
-        order = count()
+        waiting: list[tuple[int, int, Raw]] = []
         with self._path.open("rb") as file:
             for start, offset, size in self._blocks if wanted else ():
-                while waiting and waiting[0][:2] < (start, offset):
-                    yield heapq.heappop(waiting)[-1]
-                for kind, body in _block(file, offset, size):
+                while waiting and waiting[0][:2] < (start, offset << 32):
+                    yield heapq.heappop(waiting)[1:]
+                for place, (kind, body) in enumerate(_block(file, offset, size), offset << 32):
                     if kind == _MESSAGE and (head := _MESSAGE_HEAD.unpack_from(body))[0] in wanted:
                         raw = wanted[head[0]], head[1], body[_MESSAGE_HEAD.size :]
-                        heapq.heappush(waiting, (head[1], offset, next(order), raw))
+                        heapq.heappush(waiting, (head[1], place, raw))
         while waiting:
-            yield heapq.heappop(waiting)[-1]
+            yield heapq.heappop(waiting)[1:]
 
     def _walk(self, file: BinaryIO, length: int) -> dict[int, int]:
         """Find the blocks. Returns the summary's count of messages by channel, if there is one."""

@@ -21,6 +21,7 @@ from abot_core.bags.message_types import typestore
 from abot_core.bags.sqlite_file import SqliteFile
 from abot_core.bags.storage import Storage, Topic
 from abot_core.errors import AbotError
+from abot_core.grid import SECOND
 
 Logged = tuple[str, int, Any]
 """A topic, a log time (ns) and a rosbags message."""
@@ -111,12 +112,17 @@ class Bag:
 
     def messages(self, topics: Iterable[str]) -> Iterator[Logged]:
         """The messages on these topics of the bag, in log order. Their arrays are read-only."""
-        wanted = set(topics)
+        wanted, latest = set(topics), 0
         for file, storage in zip(self.files, self._storages, strict=True):
             with _reading(file):
                 found = {n: t for n, t in storage.topics.items() if n in wanted and t.count}
                 stores = {name: typestore(t.type, t.definition) for name, t in found.items()}
                 for name, time, data in storage.messages(found):
+                    if time < (latest := max(latest, time)) - SECOND:
+                        raise ValueError(
+                            "it goes back in time, so it does not continue what came before. "
+                            "If the folder holds several recordings, give their files one by one."
+                        )
                     if data[:4] == _ZSTD:
                         data = pa.input_stream(pa.py_buffer(data), compression="zstd").read()
                     yield name, time, stores[name].deserialize_cdr(data, found[name].type)

@@ -1,10 +1,11 @@
 """What a conversion wrote, left out and noticed."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from abot_core.bags.actions import NEXT_STATE
 from abot_core.grid import SECOND
 
 
@@ -12,6 +13,7 @@ from abot_core.grid import SECOND
 class Report:
     """The findings for one episode, or for all so far."""
 
+    grippers: Sequence[str] = ()
     episodes: int = 0
     frames: int = 0
     disturbed: int = 0
@@ -39,6 +41,16 @@ class Report:
         self._lengthen(episode.longest)
         self.notes += episode.notes
 
+    def warnings(self) -> list[str]:
+        """What would make a policy fail, although the dataset is valid."""
+        return [
+            f"In {steps} of {self.frames} steps, the action of '{name}' is its next state and not "
+            "a command. That is the width of what it holds, so it gives no grip force there. "
+            "See Grippers in docs/bags.md."
+            for name in self.grippers
+            if (steps := self.sources[name, NEXT_STATE])
+        ]
+
     def to_dict(self) -> dict[str, Any]:
         """As `abot convert` prints it."""
         actions: dict[str, dict[str, int]] = {}
@@ -55,6 +67,7 @@ class Report:
             },
             "skipped": self.skipped,
             "notes": self.notes,
+            "warnings": self.warnings(),
         }
 
     def _lengthen(self, ages: Mapping[str, int]) -> None:

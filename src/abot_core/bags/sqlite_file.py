@@ -9,9 +9,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from abot_core.bags.storage import Raw, Topic
+from abot_core.bags.storage import Raw, Topic, one_run
 
-_MESSAGES = "SELECT topic_id, timestamp, data FROM messages"
+_MESSAGES = "SELECT id, topic_id, timestamp, data FROM messages"
 _HEADER = struct.Struct(">16xH10xI")
 """The size of a page, and the number of pages."""
 
@@ -52,14 +52,17 @@ class SqliteFile:
         query = (
             f"{_MESSAGES} WHERE topic_id IN ({', '.join(map(str, keys))}) ORDER BY timestamp, id"
         )
-        for key, time, data in self._survivors() if self._torn else self._rows(query):
-            if key in keys:
-                yield self._names[key], time, memoryview(data)
+        rows = self._survivors() if self._torn else self._rows(query)
+        return one_run(
+            (place, (self._names[key], time, memoryview(data)))
+            for place, key, time, data in rows
+            if key in keys
+        )
 
     def _count(self) -> Counter[int]:
         counts = Counter[int]()
         if self._torn:
-            for key, time, _ in self._survivors():
+            for _, key, time, _ in self._survivors():
                 self.start, self.end = self.start if counts else time, time
                 counts[key] += 1
             return counts

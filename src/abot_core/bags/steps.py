@@ -27,10 +27,11 @@ class Steps:
     """One pass over a bag. Raises at once if the bag lacks a topic."""
 
     def __init__(self, bag: Bag, robot: Robot, marking: Marking, mode: Mode) -> None:
+        self.bag = bag
         try:
             self.playback = Playback(bag, robot)
         except MissingTopicError as error:
-            fix = "Name your topics in the robot file, or choose the parts it has with --only."
+            fix = "Name your topics in the robot file, or choose parts with `abot convert --only`."
             raise AbotError(f"{error} {fix}") from error
         self.actions, self.marks = Actions(bag, robot, mode), Marks(bag, marking)
 
@@ -53,3 +54,25 @@ class Steps:
             start = event
         while spans:
             yield spans.popleft()
+
+    def notes(self) -> Iterator[str]:
+        """After the pass, what was unusual about the bag."""
+        if not self.bag.finished:
+            yield "its recorder did not finish, so it is read up to the cut."
+        if self.playback.ros_time.simulated:
+            yield "it was logged in wall time, so steps follow the simulator's /clock."
+        for topic, count in self.playback.sensors.restamped().items():
+            yield (
+                f"{count} of the stamps on {topic} were unset or from another clock, "
+                "so the time of arrival was used."
+            )
+        for topic, count in self.actions.unusable.items():
+            yield (
+                f"{count} of the commands on {topic} were ignored: they lack positions for the "
+                "robot's joints, finite values or rising times."
+            )
+        if self.marks.reworded:
+            yield (
+                "its instruction changes, but it has no episodes, so all steps got the first. "
+                "Mark the episodes on a topic, and pass --episode-topic."
+            )

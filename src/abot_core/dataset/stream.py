@@ -17,7 +17,7 @@ from abot_core.dataset.episode import Episode
 from abot_core.dataset.stats import Stats
 from abot_core.dataset.video import ClipEncoder
 from abot_core.dataset.writer import DatasetWriter
-from abot_core.embodiment import Embodiment, Floats, Image, View
+from abot_core.embodiment import Floats, Image, View
 
 Frame = Callable[[], Image]
 """Gives RGB (height, width, 3). It is called on the camera's own thread."""
@@ -68,19 +68,15 @@ class _Camera:
 
 
 class EpisodeStream:
-    """An episode in the making, with its clips in `folder`. Always `close` it."""
+    """An episode in the making for `writer`, with its clips in that folder. Always `close` it."""
 
-    def __init__(self, embodiment: Embodiment, folder: Path, lossy: bool) -> None:
-        self._resources = ExitStack()
+    def __init__(self, writer: DatasetWriter, lossy: bool) -> None:
+        self._writer, self._resources, embodiment = writer, ExitStack(), writer.embodiment
         self._cameras = {
-            view.name: _Camera(view, embodiment.rate, folder, lossy, self._resources)
+            view.name: _Camera(view, embodiment.rate, writer.out, lossy, self._resources)
             for view in embodiment.views
         }
         self._state, self._action, self._expert = array("f"), array("f"), array("B")
-
-    def __len__(self) -> int:
-        """Number of steps."""
-        return len(self._expert)
 
     def add(self, frames: Mapping[str, Frame], state: Floats, action: Floats, expert: bool) -> None:
         """Append a step. What a frame raises comes out of a later `add`, or out of `write`."""
@@ -90,17 +86,18 @@ class EpisodeStream:
         self._action.extend(action.tolist())
         self._expert.append(expert)
 
-    def write(self, writer: DatasetWriter, instruction: str) -> None:
-        """Add the episode, which has at least one step, to a dataset."""
+    def write(self, instruction: str) -> None:
+        """Add the episode, which has at least one step, to the dataset."""
         state, action = (
-            np.array(values, np.float32).reshape(len(self), -1)
+            np.array(values, np.float32).reshape(len(self._expert), -1)
             for values in (self._state, self._action)
         )
         cameras = {layout.video_key(name): camera for name, camera in self._cameras.items()}
         stats = {key: camera.finish() for key, camera in cameras.items()}
         stats |= {layout.STATE: Stats.of_vectors(state), layout.ACTION: Stats.of_vectors(action)}
         episode = Episode(instruction, {}, state, action, np.array(self._expert, np.bool_))
-        writer.add_files(episode, {key: camera.file for key, camera in cameras.items()}, stats)
+        clips = {key: camera.file for key, camera in cameras.items()}
+        self._writer.add_files(episode, clips, stats)
 
     def close(self) -> None:
         """End the threads and free the files."""

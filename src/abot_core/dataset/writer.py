@@ -42,7 +42,7 @@ class DatasetWriter:
     ) -> None:
         require_empty(out)
         out.mkdir(parents=True, exist_ok=True)
-        self._out, self._embodiment = out, embodiment
+        self.out, self.embodiment = out, embodiment
         self._sizes = {"data_files_size_in_mb": data_mb, "video_files_size_in_mb": video_mb}
         self._data = Series(out, layout.DATA, data_mb, TableWriter)
         self._index = Series(out, layout.EPISODES, data_mb, TableWriter)
@@ -72,8 +72,8 @@ class DatasetWriter:
 
     def add(self, encoded: EncodedEpisode) -> None:
         """Append an episode from `encode_episode`."""
-        if encoded.embodiment != self._embodiment:
-            raise AbotError(f"The episode was encoded for another robot than {self._out} holds.")
+        if encoded.embodiment != self.embodiment:
+            raise AbotError(f"The episode was encoded for another robot than {self.out} holds.")
         clips = {key: io.BytesIO(clip) for key, clip in encoded.clips.items()}
         self.add_files(encoded.episode, clips, encoded.stats)
 
@@ -114,13 +114,13 @@ class DatasetWriter:
     def _frame_table(self, episode: Episode) -> pa.Table:
         steps = np.arange(len(episode), dtype=np.int64)
         task = self._tasks.setdefault(episode.instruction, len(self._tasks))
-        width = len(self._embodiment.channels)
+        width = len(self.embodiment.channels)
         return pa.table(
             {
                 layout.STATE: pa.FixedSizeListArray.from_arrays(episode.state.ravel(), width),
                 layout.ACTION: pa.FixedSizeListArray.from_arrays(episode.action.ravel(), width),
                 layout.EXPERT: episode.expert,
-                "timestamp": (steps / self._embodiment.rate).astype(np.float32),
+                "timestamp": (steps / self.embodiment.rate).astype(np.float32),
                 "frame_index": steps,
                 "episode_index": np.full_like(steps, self._episodes),
                 "index": steps + self._frames,
@@ -129,11 +129,11 @@ class DatasetWriter:
         )
 
     def _write_metadata(self) -> None:
-        pq.write_table(layout.tasks_table(list(self._tasks)), self._out / layout.TASKS)
+        pq.write_table(layout.tasks_table(list(self._tasks)), self.out / layout.TASKS)
         info = {
             "codebase_version": layout.LEROBOT_VERSION,
-            "robot_type": self._embodiment.name,
-            "fps": layout.fps(self._embodiment),
+            "robot_type": self.embodiment.name,
+            "fps": layout.fps(self.embodiment),
             "total_episodes": self._episodes,
             "total_frames": self._frames,
             "total_tasks": len(self._tasks),
@@ -142,14 +142,14 @@ class DatasetWriter:
             **self._sizes,
             "data_path": layout.DATA,
             "video_path": layout.VIDEO,
-            "features": layout.features(self._embodiment),
+            "features": layout.features(self.embodiment),
         }
         for name, content in {
             layout.STATS: {key: stats.to_dict() for key, stats in self._stats.items()},
-            layout.ABOT: {"format": layout.FORMAT, "embodiment": asdict(self._embodiment)},
+            layout.ABOT: {"format": layout.FORMAT, "embodiment": asdict(self.embodiment)},
             layout.INFO: info,
         }.items():
-            (self._out / name).write_text(json.dumps(content, indent=2) + "\n")
+            (self.out / name).write_text(json.dumps(content, indent=2) + "\n")
 
 
 def _under(prefix: str, values: Mapping[str, Any]) -> dict[str, Any]:

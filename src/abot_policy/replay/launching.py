@@ -1,35 +1,29 @@
 """The launch description of a replay."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
 from abot_core import graph
 from abot_core.yaml_file import validate
-from abot_policy.launching import node
-from abot_policy.replay.viewer import PARAMETERS, rviz_arguments
-from launch import LaunchDescription
-
-_ARGUMENTS = PARAMETERS | {"rviz": ("false", "true: start RViz.")}
+from abot_policy.launching import HELP, OBSERVERS, bag_folder, describe, node
+from abot_policy.replay.viewer import PARAMETERS, describe_recorder, rviz_arguments
 
 
 def replay_launch() -> Any:
-    """replay_node, whose end ends the launch, and RViz if it is asked for."""
-    declarations = [
-        DeclareLaunchArgument(name, default_value=default, description=text)
-        for name, (default, text) in _ARGUMENTS.items()
-    ]
-    return LaunchDescription([*declarations, OpaqueFunction(function=_actions)])
+    """replay_node, whose end ends the launch, and RViz and a recorder if they are asked for."""
+    defaults = {name: default for name, (default, _) in PARAMETERS.items()}
+    helps = {name: text for name, (_, text) in PARAMETERS.items()} | {"rviz": "true: start RViz."}
+    return describe(_actions, defaults | OBSERVERS, HELP | helps)
 
 
-def _actions(context: Any) -> list[Any]:
-    arguments = context.launch_configurations
-    given = {name: arguments[name] for name in PARAMETERS}
-    replay = node(graph.NodeSpec("abot_policy", "replay_node", given))
-    if not validate(arguments["rviz"], bool, "rviz"):
-        return [replay]
-    # Only loading the checkpoint would name its robot, and the view for a base shows any.
-    configuration = graph.rviz_configuration(arguments["robot"] or "sim_mobile")
-    rviz = Node(package="rviz2", executable="rviz2", arguments=rviz_arguments(configuration))
-    return [rviz, replay]
+def _actions(arguments: Mapping[str, str]) -> list[Any]:
+    viewers = [node(describe_recorder(bag))] if (bag := bag_folder(arguments)) else []
+    if validate(arguments["rviz"], bool, "rviz"):
+        # Only loading the checkpoint would name its robot, and the view for a base shows any.
+        words = rviz_arguments(graph.rviz_configuration(arguments["robot"] or "sim_mobile"))
+        viewers.insert(0, Node(package="rviz2", executable="rviz2", arguments=words))
+    replay = graph.NodeSpec("abot_policy", "replay_node", {n: arguments[n] for n in PARAMETERS})
+    replay.parameters["viewers"] = max(len(viewers), 1)
+    return [*viewers, node(replay)]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from abot_core import graph
+from abot_core.bags.options import Conversion
 from abot_core.bags.reader import Bag
 from abot_core.embodiment import Embodiment
 from abot_core.end_effector.fit import fit_policy
@@ -15,7 +16,7 @@ from abot_core.remote_policy import RemotePolicy
 from abot_core.resources import ROOT
 from abot_core.robot import Robot, load_robot
 from abot_policy.loading import open_policy
-from abot_policy.replay.demonstrations import Conversion, Demonstrations
+from abot_policy.replay.demonstrations import Demonstrations
 from abot_policy.replay.recorded_run import RecordedRun, recorded_mode
 from abot_policy.replay.recording import Recording
 from abot_policy.replay.replay import EVERYTHING, Replay

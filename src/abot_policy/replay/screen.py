@@ -1,12 +1,10 @@
 """Shows a replay in RViz, at the speed of the recording. This alone needs ROS."""
 
-import math
 import time
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import TransformStamped
 from sensor_msgs.msg import Image
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
@@ -20,12 +18,12 @@ from abot_policy.replay.recording import Frame
 from abot_policy.replay.replay import Replay
 from abot_policy.replay.viewer import REMAPPINGS
 from abot_policy.viz.dream_pairs import DreamPairs
-from abot_policy.viz.markers import BASE_FRAME, VIEW_FRAME, draw
+from abot_policy.viz.markers import BASE_FRAME, VIEW_FRAME, draw, transform
 from abot_policy.viz.preview import Preview, travel
-from robot_drivers.messages import header, image_message
+from robot_drivers.messages import image_message
 
 _VIEWER = 10.0
-"""Seconds after which a replay starts without a subscriber."""
+"""Seconds after which a replay starts without its subscribers."""
 _LONGEST_PAUSE = 0.9
 """Seconds. Markers last for one."""
 
@@ -41,10 +39,13 @@ class Screen:
         self._tf = node.create_publisher(TFMessage, REMAPPINGS["/tf"], 2)
         self._pose: embodiment.Floats = np.zeros(3)
 
-    def play(self, replay: Replay) -> Iterator[Frame]:
-        """Run `replay`, and give each frame once it is shown. A slow policy slows it down."""
+    def play(self, replay: Replay, viewers: int = 1) -> Iterator[Frame]:
+        """Run `replay`, and give each frame once it is shown. A slow policy slows it down.
+
+        It first waits a while for `viewers` subscribers.
+        """
         due, outputs = time.monotonic() + _VIEWER, (self._pictures, self._markers)
-        while time.monotonic() < due and not any(o.get_subscription_count() for o in outputs):
+        while time.monotonic() < due and all(o.get_subscription_count() < viewers for o in outputs):
             time.sleep(0.05)
         due, before = time.monotonic(), None
         for step, (frame, moment) in enumerate(replay.run()):
@@ -66,11 +67,7 @@ class Screen:
         now, state = self._node.get_clock().now().nanoseconds, frame.observation.state
         if (picture := self._pairs.see(step, frame.observation.images)) is not None:
             self._pictures.publish(image_message(picture, now, VIEW_FRAME))
-        base = TransformStamped(header=header(now, VIEW_FRAME), child_frame_id=BASE_FRAME)
-        shift, turn = base.transform.translation, base.transform.rotation
-        shift.x, shift.y, yaw = self._pose.tolist()
-        turn.z, turn.w = math.sin(yaw / 2), math.cos(yaw / 2)
-        self._tf.publish(TFMessage(transforms=[base]))
+        self._tf.publish(transform(now, VIEW_FRAME, BASE_FRAME, self._pose))
         outlook, split = (
             self._preview.outlook(step, state, self._pose),
             self._robot.embodiment.base_dim,

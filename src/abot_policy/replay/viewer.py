@@ -27,3 +27,14 @@ def rviz_arguments(configuration: Path) -> list[str]:
     """The arguments with which rviz2 shows a replay."""
     rules = (word for live, own in REMAPPINGS.items() for word in ("-r", f"{live}:={own}"))
     return ["-d", str(configuration), "--ros-args", *rules]
+
+
+def describe_recorder(bag: Path) -> graph.NodeSpec:
+    """The node that records what a replay publishes. Raises if the bag cannot go there."""
+    recorder = graph.describe_recorder("", bag)
+    recorder.parameters["topics"] = [
+        f"{REMAPPINGS[graph.VIZ_DREAM]} sensor_msgs/msg/Image",
+        f"{REMAPPINGS[graph.VIZ_MARKERS]} visualization_msgs/msg/MarkerArray",
+        f"{REMAPPINGS['/tf']} tf2_msgs/msg/TFMessage",
+    ]
+    return recorder

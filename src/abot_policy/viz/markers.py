@@ -1,17 +1,20 @@
 """An outlook and a status as RViz markers."""
 
+import math
 import textwrap
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Duration
-from geometry_msgs.msg import Point
+from geometry_msgs.msg import Point, TransformStamped
 from std_msgs.msg import ColorRGBA
+from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
 
 from abot_core.embodiment import Floats
 from abot_policy.viz.preview import Outlook
+from robot_drivers.messages import header
 
 VIEW_FRAME = "abot_view"
 """Coincides with the odometry's frame or, without a base, with the URDF's root link."""
@@ -39,6 +42,15 @@ def draw(outlook: Outlook | None, mobile: bool, lines: Sequence[str]) -> Any:
             dots.colors = [_colour(_AT_MIN + share * (_AT_MAX - _AT_MIN)) for share in tool.opening]
             markers += [line, dots]
     return MarkerArray(markers=markers)
+
+
+def transform(stamp: int, parent: str, child: str, pose: Floats) -> Any:
+    """The TFMessage that has `child` at `pose` (x, y, yaw) on the floor of `parent`."""
+    frame = TransformStamped(header=header(stamp, parent), child_frame_id=child)
+    shift, turn = frame.transform.translation, frame.transform.rotation
+    shift.x, shift.y, yaw = pose.tolist()
+    turn.z, turn.w = math.sin(yaw / 2), math.cos(yaw / 2)
+    return TFMessage(transforms=[frame])
 
 
 def _shape(name: str, kind: int, size: float, colour: Sequence[float], points: Floats) -> Any:
