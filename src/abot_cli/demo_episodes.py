@@ -4,21 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from rclpy.time import Time
-
 from abot_cli.demo_video import Footage
 from abot_core import graph
 from abot_core.errors import AbotError
-from abot_core.grid import Grid
-from abot_core.images import decode_image
 from abot_core.robot import load_robot
-from abot_core.sensors import header_stamp
 from abot_msgs.action import RunTask
-from abot_msgs.msg import Dream, Observation, Referee
+from abot_msgs.msg import ActionChunk, Dream, Observation, Referee, Step
 from abot_msgs.srv import ResetScene
 from abot_policy.task_client import TaskClient
 from abot_sim.tasks import find_task
-from robot_drivers.messages import RELIABLE, read_observation
+from robot_drivers.messages import RELIABLE
 
 
 @dataclass(frozen=True)
@@ -39,17 +34,16 @@ class DemoEpisodes:
     def __init__(self, client: TaskClient, task: str) -> None:
         self._client = client
         self._task = find_task(task)
-        self._grid = Grid(load_robot(self._task.robot).rate)
+        self._rate = load_robot(self._task.robot).rate
         self._referee: Any = None
-        self._observations: list[Any] = []
-        self._dreams: list[Any] = []
+        self._heard: tuple[list[Any], ...] = [], [], [], []
         node = client.node
         self._reset = node.create_client(ResetScene, graph.SIM_RESET)
         node.create_subscription(Referee, graph.SIM_REFEREE, self._on_referee, RELIABLE)
-        node.create_subscription(
-            Observation, graph.OBSERVATION, self._observations.append, RELIABLE
-        )
-        node.create_subscription(Dream, graph.DREAM, self._dreams.append, RELIABLE)
+        kinds = Observation, Step, ActionChunk, Dream
+        topics = graph.OBSERVATION, graph.STEP, graph.CHUNK, graph.DREAM
+        for kind, topic, heard in zip(kinds, topics, self._heard, strict=True):
+            node.create_subscription(kind, topic, heard.append, RELIABLE)
 
     def prepare(self, seed: int) -> str:
         """Wait for the robot to rest, set the scene of `seed`, and return its instruction."""
@@ -66,8 +60,8 @@ class DemoEpisodes:
 
     def run(self, instruction: str, progress: Callable[[int], None]) -> EpisodeResult:
         """Run the task until the referee decides or its time is up. `progress` gets the steps."""
-        self._observations.clear()
-        self._dreams.clear()
+        for heard in self._heard:
+            heard.clear()
         client, shown = self._client, 0
 
         def decided() -> bool:
@@ -76,12 +70,12 @@ class DemoEpisodes:
                 progress(shown := client.feedback.steps)
             return self._decided()
 
-        client.start(instruction, self._task.max_steps * self._grid.dt, self._referee.seed)
+        client.start(instruction, self._task.max_steps / self._rate, self._referee.seed)
         result = client.follow(stop=decided)
         if result.outcome == RunTask.Result.FAULT and not result.steps:
             raise AbotError(result.reason)
         progress(result.steps)
-        referee, seconds = self._referee, result.steps * self._grid.dt
+        referee, seconds = self._referee, result.steps / self._rate
         if referee.success:
             verdict = f"Succeeded in {seconds:.1f} s."
         else:
@@ -93,21 +87,8 @@ class DemoEpisodes:
 
     def footage(self, result: EpisodeResult) -> Footage:
         """The frames of the episode that has just run. A later dream replaces an earlier one."""
-        feedback = self._client.feedback
-        first = self._grid.index(Time.from_msg(feedback.stamp).nanoseconds) - feedback.steps + 1
-
-        def step(message: Any) -> int:
-            return int(self._grid.index(header_stamp(message)) - first)
-
         footage = Footage(result.instruction, result.verdict)
-        for message in self._observations:
-            if step(message) >= 0:
-                footage.real[step(message)] = read_observation(message).images
-        for dream in self._dreams:
-            for predicted in {step(image) for image in dream.images if step(dream) >= 0}:
-                images = (image for image in dream.images if step(image) == predicted)
-                frames = {image.header.frame_id: decode_image(image) for image in images}
-                footage.dreamed[predicted] = step(dream), frames
+        footage.take(self._rate, *self._heard)
         return footage
 
     def _decided(self) -> bool:
