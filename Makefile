@@ -2,15 +2,23 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: setup demo test lint format retrain gpu
+.PHONY: setup demo test test-ros test-rest lint format retrain gpu
 
 setup: $(READY)
 
 demo: $(READY)
 	$(BIN)/abot demo
 
-test: lint
-	$(BIN)/pytest
+# The ROS tests mostly wait for robots that move in real time, so the rest runs beside them.
+test: $(READY)
+	$(MAKE) --no-print-directory --jobs 2 --output-sync --keep-going test-ros test-rest
+
+test-ros: $(READY)
+	$(BIN)/pytest tests/ros
+
+test-rest: $(READY)
+	nice -n 19 $(MAKE) --no-print-directory lint
+	nice -n 19 $(BIN)/pytest --ignore tests/ros
 
 lint: $(READY)
 	$(BIN)/ruff check .

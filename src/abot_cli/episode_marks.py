@@ -4,7 +4,8 @@ import os
 import select
 import sys
 
-from std_msgs.msg import String
+from rclpy.duration import Duration
+from std_msgs.msg import Bool, String
 
 from abot_core import graph
 from abot_policy.task_client import Client
@@ -25,8 +26,7 @@ class EpisodeMarks:
     def follow_terminal(self) -> None:
         """Take lines from standard input, until one of the client's watchers raises."""
         client, unfinished = self._client, b""
-        client.wait(lambda: client.node.count_publishers(graph.RECORDED))
-        client.wait(self._publisher.get_subscription_count)
+        self._await_recorder()
         print(_HELP, file=sys.stderr)
         try:
             while client.wait(lambda: select.select([0], [], [], 0)[0]) and (
@@ -39,6 +39,19 @@ class EpisodeMarks:
         finally:
             if self._running:
                 print(f"Episode {self._count} has no end, so it is not converted.", file=sys.stderr)
+
+    def _await_recorder(self) -> None:
+        """Return once the recorder has discovered the marks' publisher, and not just the reverse.
+
+        DDS announces publishers in order, so an acknowledgement to a later one shows that.
+        """
+        client = self._client
+        later = client.node.create_publisher(Bool, graph.EXPERT, RELIABLE)
+        client.wait(lambda: client.node.count_publishers(graph.RECORDED))
+        for publisher in (self._publisher, later):
+            client.wait(publisher.get_subscription_count)
+        later.publish(Bool(data=True))
+        client.wait(lambda: later.wait_for_all_acked(Duration(seconds=0.1)))
 
     def _mark(self, line: str) -> str:
         if self._running and not line:

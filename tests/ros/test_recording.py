@@ -126,10 +126,9 @@ class TestBesideAGraph:
 
 class TestTeleoperation:
     def test_typed_lines_mark_episodes(self, stack, tmp_path):
-        program = "import typer; from abot_cli.recording import record; typer.run(record)"
         options = ["--robot", "sim_arm", "--no-sim", "--out", tmp_path]
         pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        command = [sys.executable, "-c", program, *options]
+        command = [sys.executable, "-m", "abot_cli", "record", *options]
         process = stack.enter_context(subprocess.Popen(command, start_new_session=True, **pipes))
         stack.callback(process.kill)
         process.stdin.write("\nlift it\n\n\ndrop it\n\n")

@@ -25,7 +25,7 @@ class Stretch:
 
     def observe(self, observation, executed):
         self.step += 1
-        if executed is None:
+        if self.step == 0:
             self.first = observation.state[self.embodiment.base_dim :].tolist()
 
     def act(self, committed):
