@@ -28,7 +28,7 @@ class Sway:
     def observe(self, observation: Observation, executed: Floats | None) -> None:
         """Count the step."""
         self._step += 1
-        if executed is None:
+        if self._step == 0:
             self._start = self.embodiment.hold(observation.state)
 
     def act(self, committed: Floats) -> Chunk:

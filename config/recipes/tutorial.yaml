@@ -7,5 +7,5 @@ model:
   window: {history: 1}
 # The direct tokens learn the task cheaply. The cascade shares their weights, and needs few steps more.
 stages:
-  - {objective: direct, steps: 1800, batch: 64, rate: 3e-3, decay: 0.4}
-  - {objective: dream_forcing, steps: 600, batch: 24, rate: 1e-3, decay: 0.7}
+  - {objective: direct, steps: 2000, batch: 64, rate: 3e-3, decay: 0.4}
+  - {objective: dream_forcing, steps: 400, batch: 24, rate: 8e-4, decay: 0.8}

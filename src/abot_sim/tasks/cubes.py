@@ -16,6 +16,7 @@ from abot_sim.skills import Hand, Move, drop, grips, pick, squeezes
 from abot_sim.task import Blunder, Burst, Progress, Task
 
 CUBES = ("cube_0", "cube_1")
+_LIFTED = 0.09
 
 
 @dataclass(frozen=True)
@@ -127,9 +128,9 @@ class CubeTask(Task[Situation]):
         return "drift"
 
     def carry_astray(self, now: Situation, command: Floats) -> Move | None:
-        """Take the cube to the other container, and keep hold of it."""
+        """Take the lifted cube to the other container. The grasp and the lift stay the expert's."""
         others = [name for name in self.containers if name != self.container]
-        if not (others and now.gripped and squeezes(command[-1])):
+        if not (others and now.gripped and squeezes(command[-1]) and now.tool[2] > _LIFTED):
             return None
         move = self.solve(replace(now, container=self._locate(*others)[0]), command)
         return replace(move, close=True)
