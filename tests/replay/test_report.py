@@ -113,7 +113,7 @@ class TestInChromium:
         browser.evaluate(
             "new Promise(function wait(go) { cursor > 3.7 ? go() : setTimeout(wait, 20, go) })"
         )
-        browser.evaluate("play(false)")  # A picture that is replaced while it decodes counts as broken.
+        browser.evaluate("play(false)")  # Replacing a picture fails its decoding.
         self.assert_quiet(browser, path)
 
     def test_text_stays_text_and_a_narrow_page_fits(self, browser, path):

@@ -1,10 +1,11 @@
 """The real policy_node around a scripted policy. The "checkpoint" is a robot or a server."""
 
+from scripted.policy import Scripted
+
 from abot_core.remote_policy import is_remote
 from abot_policy.loading import open_policy
 from abot_policy.policy_node import PolicyNode
 from robot_drivers.spin import spin
-from scripted.policy import Scripted
 
 
 def load(checkpoint, mode):
