@@ -18,6 +18,7 @@ def main() -> None:
     parser.add_argument("--episodes", type=int, default=50)
     parser.add_argument("--seed", type=int, default=100_000)
     parser.add_argument("--delay", type=float, default=0.0, help="Seconds added to each chunk.")
+    parser.add_argument("--mode", choices=("dream", "direct"), default="dream")
     parser.add_argument("--step-by-step", action="store_true")
     parser.add_argument("--expert", action="store_true", help="Play the expert's actions instead.")
     options = parser.parse_args()
@@ -25,7 +26,7 @@ def main() -> None:
         Fetch.max_steps *= 4  # The limit is one of time, and pauses count.
     checkpoint = "expert" if options.expert else str(options.delay)
     nodes = describe_graph(
-        "sim_mobile", checkpoint, scene=Scene("fetch"), overlap=not options.step_by_step
+        "sim_mobile", checkpoint, options.mode, Scene("fetch"), overlap=not options.step_by_step
     )
     with private_graph() as stack:
         from abot_cli.demo_episodes import DemoEpisodes
