@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse
+from rclpy.qos import QoSProfile
 from rclpy.task import Future
 
 from abot_core import graph, policy
@@ -75,7 +76,9 @@ class PolicyNode(RobotNode):
         self._mode = mode
         self._chunks = self.advertise(ActionChunk, graph.CHUNK, RELIABLE)
         self._dreams = self.advertise(Dream, graph.DREAM, RELIABLE)
-        self._steps = self.advertise(StepMessage, graph.STEP, RELIABLE)
+        # A recorder that discovers this node late still gets a task's first steps.
+        kept = QoSProfile(depth=RELIABLE.depth, durability=LATCHED.durability)
+        self._steps = self.advertise(StepMessage, graph.STEP, kept)
         self._stopper = self.advertise(Stop, graph.STOP, RELIABLE)
         self._dreamer = Dreamer(self.get_logger().warning)
         self.resources.callback(self._dreamer.close)

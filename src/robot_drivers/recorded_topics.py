@@ -55,7 +55,7 @@ def recorded_topics(robot: Robot, lossless: bool = False) -> dict[str, tuple[Any
         graph.OBSERVATION: (msg.Observation, frames),
         graph.HEARTBEAT: (msg.Heartbeat, passive),
         graph.STATUS: (msg.PolicyStatus, latched),
-        graph.STEP: (msg.Step, reliable),
+        graph.STEP: (msg.Step, latched),
         graph.CHUNK: (msg.ActionChunk, reliable),
         graph.DREAM: (msg.Dream, QoSProfile(depth=_FRAMES)),
         graph.PLAN: (msg.ActionChunk, reliable),

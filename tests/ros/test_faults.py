@@ -38,8 +38,15 @@ def without_a_pause(probe, instruction):
 
 
 def drive(probe, instruction="steady"):
-    probe.client.start(instruction, 600)
-    probe.until(probe.moving)
+    """Get the robot moving. A stall of the whole machine rightly stops a task before that."""
+    for _ in range(3):
+        probe.client.start(instruction, 600)
+        if probe.client.wait(probe.moving, 15):
+            return
+        reason = probe.client.follow(stop=lambda: True).reason
+        assert "ever later" in reason or "Nothing recent" in reason, reason
+        ready(probe)
+    raise AssertionError(reason)
 
 
 def stopped(probe, reason, then=lambda: None):
