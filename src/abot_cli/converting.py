@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from abot_cli.output import AsJson, progress_bar, show
+from abot_cli.ros_commands import Robot
 
 
 class Actions(str, Enum):
@@ -20,7 +21,7 @@ class Actions(str, Enum):
 
 def convert(
     bags: Annotated[list[Path], Argument(help="Bag folders, or .mcap or .db3 files.")],
-    robot: Annotated[str, Option(help="A robot file, or a shipped name such as sim_mobile.")],
+    robot: Robot,
     out: Annotated[Path, Option(help="A new or empty folder for the dataset.")],
     instruction: Annotated[str, Option(help="The instruction of every episode.")] = "",
     instruction_topic: Annotated[str, Option(help="A String topic that has it instead.")] = "",

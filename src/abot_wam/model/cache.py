@@ -86,9 +86,11 @@ class KVCache:
 
     def clear(self) -> None:
         """Forget the episode."""
-        for store in self.stores(len(self.valid)) if self._held else ():
-            for tensor in store:  # A masked NaN would still poison attention.
-                tensor.zero_()
+        for region in self._held:
+            rows = self._regions[region]
+            for store in self.stores(len(self.valid)):
+                for tensor in store:  # A masked NaN would still poison attention.
+                    tensor[:, rows.start : rows.stop] = 0
         self._held.clear()
 
     def claim(self, groups: Sequence[Group]) -> Tensor:
